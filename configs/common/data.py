@@ -1,0 +1,50 @@
+"""The training mix. Sets lie under $DETECTRON2_DATASETS: see datasets/README.md."""
+
+import os
+
+from detectron2.config import LazyCall as L
+from omegaconf import OmegaConf
+
+from hts.data.crop_batches import CropBatches
+from hts.data.hiertext import Dataset
+from hts.data.scene_batches import RealScenes, SceneBatches
+from hts.data.strips import RealLines
+from hts.data.synth.assets import Assets
+from hts.data.synth.lines import PrintLines, SignLines
+from hts.data.synth.pages import Pages
+from hts.data.synth.scenes import Scenes
+from hts.training.loader import build_train_loader
+
+root = os.environ.get("DETECTRON2_DATASETS", "datasets")
+
+assets = L(Assets)(folder=f"{root}/synth", backgrounds=f"{root}/backgrounds")
+totaltext = L(Dataset)(folder=f"{root}/totaltext-train", split="train", height_scale=0.95, punctuated=False)
+ic15 = L(Dataset)(folder=f"{root}/ic15-train", split="train", height_scale=0.95, punctuated=False)
+sroie = L(Dataset)(folder=f"{root}/sroie-train", split="train", height_scale=0.88)
+
+dataloader = OmegaConf.create()
+dataloader.train = L(build_train_loader)(
+    scenes=L(SceneBatches)(
+        sources=[
+            [0.48, 2, L(RealScenes)(dataset=totaltext)],
+            [0.12, 2, L(RealScenes)(dataset=ic15)],
+            [0.06, 4, L(RealScenes)(dataset=sroie)],
+            [0.16, 2, L(Scenes)(assets=assets)],
+            [0.18, 4, L(Pages)(assets=assets)],
+        ],
+        batch_size=12,
+        size=256,
+    ),
+    crops=L(CropBatches)(
+        sources=[
+            [0.42, L(SignLines)(assets=assets)],
+            [0.25, L(PrintLines)(assets=assets)],
+            [0.21, L(RealLines)(dataset=totaltext, cache=f"{root}/cache")],
+            [0.06, L(RealLines)(dataset=ic15, cache=f"{root}/cache")],
+            [0.06, L(RealLines)(dataset=sroie, cache=f"{root}/cache")],
+        ],
+        groups=3,
+        columns=2816,
+    ),
+    num_workers=0,
+)

@@ -1,0 +1,23 @@
+"""The optimizer, its schedule and the settings of a run."""
+
+from detectron2.config import LazyCall as L
+
+from hts.training.optimizer import Muon
+from hts.training.schedule import Trapezoid
+
+optimizer = L(Muon)(lr=2e-3, weight_decay=0.1, backbone_factor=0.5)
+lr_multiplier = L(Trapezoid)(warmup=0.01, decay=0.6)
+
+train = dict(
+    output_dir="output/default",
+    init_checkpoint="",  # A model folder, a checkpoint, a list of them, or "shipped". Empty starts afresh.
+    max_iter=10_000,
+    minutes=0,  # Above 0: save and stop after this long; `--resume` carries on.
+    device="auto",  # CUDA when present.
+    precision="auto",  # Or float32, bfloat16, float16.
+    clip=5.0,
+    checkpointer=dict(period=200, max_to_keep=3),
+    eval_period=0,  # 0 evaluates at the end only.
+    log_period=20,
+    seed=-1,  # Negative draws a new seed, so that a resumed run sees new samples.
+)

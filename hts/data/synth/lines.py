@@ -1,0 +1,114 @@
+"""Synthetic crops of single lines, for the recognizer."""
+
+from dataclasses import replace
+from random import Random
+
+import cv2
+import numpy as np
+
+from hts.alphabet import REPLACEMENT
+from hts.arrays import Array
+from hts.data import damage
+from hts.data.crops import Crop, recut, word_boxes
+from hts.data.synth import paint
+from hts.data.synth.assets import Assets
+from hts.data.synth.fonts import Font, Ink
+
+MARGIN = 24  # Pixels round the line, where its neighbours show.
+TEXT_HEIGHT = 24  # Of the ink in a finished crop, roughly.
+
+
+def _foreign(rng: Random, font: Font) -> Ink:
+    drawn = rng.choices(font.foreign_letters, k=rng.randint(1, 7))
+    return replace(font.render("".join(drawn)), text=REPLACEMENT * len(drawn))
+
+
+def _upside_down(ink: Ink) -> Ink:
+    """Labelled unknown, so that a line read from the wrong end scores low and is tried again."""
+    boxes = np.tile(ink.mask.shape[::-1], 2) - ink.boxes[::-1, [2, 3, 0, 1]]
+    text = "".join(c if c == " " else REPLACEMENT for c in ink.text[::-1])
+    return replace(ink, text=text, mask=ink.mask[::-1, ::-1], boxes=boxes)
+
+
+def _surround(rng: Random, ink: Ink, neighbours: float, rules: float) -> Array:
+    """The mask with a margin that holds, by the given chances, other lines and ruled lines."""
+    height, width = ink.mask.shape
+    mask = cv2.copyMakeBorder(ink.mask, *(MARGIN,) * 4, cv2.BORDER_CONSTANT)
+    for above in (True, False):
+        if rng.random() < neighbours:
+            other = np.roll(ink.mask[:, ::-1], rng.randrange(width), 1)
+            rows = min(height, MARGIN - rng.randint(1, 10))
+            if above:
+                start = MARGIN - rng.randint(1, MARGIN - rows) - rows
+                mask[start : start + rows, MARGIN:-MARGIN] = other[-rows:]
+            else:
+                start = MARGIN + height + rng.randint(1, MARGIN - rows)
+                mask[start : start + rows, MARGIN:-MARGIN] = other[:rows]
+    if rng.random() < rules:
+        y = MARGIN + (int(ink.baseline) + rng.randint(0, 8) if rng.random() < 0.8 else -rng.randint(2, 6))
+        start = rng.choice([0, MARGIN, rng.randrange(MARGIN + width)])
+        cv2.line(mask, (start, y), (width + rng.choice([1, 2]) * MARGIN, y + rng.randint(-1, 1)), 255, rng.randint(1, 2))
+    if rng.random() < rules / 3:
+        x = rng.choice([MARGIN - rng.randint(4, 10), MARGIN + width + rng.randint(4, 10)])
+        cv2.line(mask, (x, 0), (x, len(mask)), 255, rng.randint(1, 2))
+    return mask
+
+
+def _cut(rng: Random, ink: Ink, mask: Array, slack: float, outlined: bool) -> Crop:
+    """A crop whose image is coverage from 0 to 1. Words are `outlined` by their ink, or left unlabelled."""
+    chars = ink.boxes + MARGIN
+    words = word_boxes(ink.text, chars) if outlined else np.full((len(ink.text.split()), 4), np.nan)
+    crop = recut(rng, Crop(mask, ink.text, chars, words), ink.body + MARGIN, slack, cv2.BORDER_CONSTANT)
+    return replace(crop, image=crop.image.astype(np.float32) / 255)
+
+
+class SignLines:
+    """Lettering as in photographs, with a few crops that hold nothing readable."""
+
+    def __init__(self, assets: Assets) -> None:
+        self.assets = assets
+
+    def __call__(self, rng: Random) -> Crop:
+        font = self.assets.fonts.pick(rng, document=0.2, text=0.4, display=0.4, foreign=0.015)
+        text, kind = self.assets.texts.sign(rng), rng.random()
+        if font.path.parent.name == "foreign":
+            ink = _foreign(rng, font)
+        else:
+            tracking = rng.choice([0, 0, rng.uniform(-0.05, 0.05), rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
+            stacked = kind < 0.02
+            text = font.adapt(text.upper()[:9] if stacked else text)
+            ink = font.render(text, tracking, rng.uniform(0.2, 0.6), stacked=stacked)
+            if kind > 0.98 and len(text) > 2:
+                ink = _upside_down(ink)
+        crop = _cut(rng, ink, _surround(rng, ink, 0.25, 0.08), rng.choice([0.7, 1, 1.4]), outlined=False)
+        ground = self.assets.backgrounds.patch(rng, *crop.image.shape)[..., 1]
+        if 0.02 < kind < 0.035:
+            return Crop(damage.to_bytes(ground), "", np.empty((0, 4)), np.empty((0, 4)))
+        ground = ground + rng.choice([0.3, 0.6, 0.85, 0.95]) * (rng.uniform(0, 255) - ground)
+        image = paint.lettering(rng, ground, crop.image, TEXT_HEIGHT)
+        if rng.random() < 0.3:
+            image = damage.light(rng, image, rng.uniform(10, 60))
+        if rng.random() < 0.35:
+            image = damage.blur(rng, image, 1.6)
+        scale = rng.uniform(0.33, 1) if rng.random() < 0.5 else 1
+        return replace(crop, image=damage.record(rng, image, scale, rng.choice([0, 2, 5]), 0.4))
+
+
+class PrintLines:
+    """Lines of pages, forms, receipts and screens."""
+
+    def __init__(self, assets: Assets) -> None:
+        self.assets = assets
+
+    def __call__(self, rng: Random) -> Crop:
+        font = self.assets.fonts.pick(rng, document=0.7, text=0.28, display=0.02)
+        texts = self.assets.texts
+        text = texts.field(rng) if rng.random() < 0.55 else texts.prose(rng, rng.choice([1, 8, 12, 16, 24, 36]))
+        tracking = rng.choice([0, 0, rng.uniform(-0.04, 0.08)])
+        ink = font.render(font.adapt(text), tracking, rng.choice([0.22, 0.28, 0.33, rng.uniform(0.3, 0.9)]))
+        crop = _cut(rng, ink, _surround(rng, ink, 0.45, 0.25), rng.choice([0.4, 0.7, 1]), outlined=True)
+        image = paint.printed(rng, crop.image, TEXT_HEIGHT)
+        if rng.random() < 0.15:
+            image = damage.blur(rng, image, 1.1)
+        scale = rng.choice([1, rng.uniform(0.5, 1), rng.uniform(0.34, 0.6), rng.uniform(0.34, 0.6)])
+        return replace(crop, image=damage.record(rng, image, scale, rng.choice([0, 0, 2, 6]), 0.3))

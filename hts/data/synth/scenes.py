@@ -1,0 +1,124 @@
+"""Synthetic photographs: signs that are bent, tilted and seen in perspective."""
+
+import math
+from dataclasses import dataclass, replace
+from random import Random
+
+import cv2
+import numpy as np
+
+from hts.arrays import Array
+from hts.data import damage
+from hts.data.labels import ImageLabel
+from hts.data.synth import paint
+from hts.data.synth.assets import Assets
+from hts.data.synth.fonts import EM
+from hts.data.synth.sheet import Sheet, scaled
+
+
+@dataclass
+class Placement:
+    """Bends a sheet round a circle (`curvature` is 1 / radius) about `origin`, then applies a homography."""
+
+    origin: Array
+    curvature: float
+    homography: Array
+
+    def to_picture(self, points: Array) -> Array:
+        x, y = np.moveaxis(points - self.origin, -1, 0)
+        if self.curvature:
+            radius, angle = 1 / self.curvature - y, x * self.curvature
+            x, y = radius * np.sin(angle), 1 / self.curvature - radius * np.cos(angle)
+        projected = np.stack([x, y, np.ones_like(x)], -1) @ self.homography.T
+        return projected[..., :2] / projected[..., 2:]
+
+    def to_sheet(self, x: Array, y: Array) -> tuple[Array, Array]:
+        x, y, depth = (a * x + b * y + c for a, b, c in np.linalg.inv(self.homography).tolist())
+        x, y = x / depth, y / depth
+        if self.curvature:
+            across, down = x * self.curvature, 1 - y * self.curvature
+            x, y = np.arctan2(across, down) / self.curvature, (1 - np.hypot(across, down)) / self.curvature
+        return x + float(self.origin[0]), y + float(self.origin[1])
+
+
+class Scenes:
+    """Square RGB pictures of `size` pixels, labelled at all four levels."""
+
+    def __init__(self, assets: Assets, size: int = 384) -> None:
+        self.assets, self.size = assets, size
+
+    def __call__(self, rng: Random) -> tuple[Array, ImageLabel]:
+        image = self.assets.backgrounds.patch(rng, self.size, self.size)
+        taken = np.zeros((self.size, self.size), bool)
+        label = ImageLabel([])
+        for index in range(rng.choice([0, 4, 6, 6, 8, 8, 8, 10])):
+            size = 12 * 7 ** rng.random() / (1 + index / 8) + 3
+            stacked = rng.random() < 0.04
+            sheet = self._sign(rng, size, stacked)
+            for _ in range(4):
+                placement = self._place(rng, sheet, size, stacked)
+                if self._paint(rng, image, taken, sheet, placement, size):
+                    lines = sheet.labels(placement.to_picture)
+                    label.lines += [replace(line, paragraph=index, stacked=stacked) for line in lines]
+                    break
+        if rng.random() < 0.3:
+            image = damage.blur(rng, image, 1.2)
+        return damage.to_bytes(image), label
+
+    def _sign(self, rng: Random, size: float, stacked: bool) -> Sheet:
+        """One paragraph, in type of about `size` pixels."""
+        font = self.assets.fonts.pick(rng, document=0.2, text=0.4, display=0.4)
+        tracking = rng.choice([0, 0, rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
+        em = EM if size < 45 else 2 * EM
+        inks = []
+        for _ in range(1 if stacked else rng.choice([1, 1, 1, 2, 2, 3, 4])):
+            text = self.assets.texts.sign(rng) if size > 22 else self.assets.texts.prose(rng, rng.randint(3, 22))
+            text = text[: max(2, int(self.size / size / (0.7 + tracking)))]
+            ink = font.render(font.adapt(text.upper() if stacked else text), tracking, rng.uniform(0.2, 0.6), em, stacked)
+            inks.append(scaled(ink, size / em * rng.choice([1, 1, rng.uniform(0.75, 1.2)])))
+        margin, gap, align = round(size * 0.35), size * rng.uniform(0.08, 0.55), rng.choice([0, 0.5, 0.5])
+        width = max(ink.mask.shape[1] for ink in inks)
+        sheet = Sheet(round(sum(len(ink.mask) + gap for ink in inks) - gap) + 2 * margin, width + 2 * margin)
+        top = float(margin)
+        for ink in inks:
+            sheet.write(ink, margin + align * (width - ink.mask.shape[1]), top + ink.baseline)
+            top += len(ink.mask) + gap
+        return sheet
+
+    def _place(self, rng: Random, sheet: Sheet, size: float, stacked: bool) -> Placement:
+        height, width = sheet.mask.shape
+        curvature = 0.0
+        if rng.random() < 0.35 and not stacked:
+            curvature = rng.choice([1, 1, -1]) * min(rng.uniform(0.3, 3) / width, 0.9 / height, 0.4 / size)
+        angle = rng.choices([rng.gauss(0, 0.08), rng.gauss(0, 0.4), rng.uniform(-math.pi, math.pi)], [5, 4, 1.5])[0]
+        angle = math.pi / 2 + rng.gauss(0, 0.08) if stacked else angle
+        cos, sin = math.cos(angle), math.sin(angle)
+        reach = 0.5 * np.array([abs(cos) * width + abs(sin) * height, abs(sin) * width + abs(cos) * height])
+        x, y = (rng.uniform(r, self.size - r) for r in np.minimum(reach, self.size / 2))
+        depth = [rng.uniform(-0.4, 0.4) / max(width, height) for _ in range(2)]
+        view = np.array([[rng.uniform(0.65, 1.15), rng.gauss(0, 0.12), 0], [0, 1, 0], [*depth, 1]])
+        homography = np.array([[cos, -sin, x], [sin, cos, y], [0, 0, 1]]) @ view
+        return Placement(np.array([width, height]) / 2, curvature, homography)
+
+    def _paint(self, rng: Random, image: Array, taken: Array, sheet: Sheet, placement: Placement, size: float) -> bool:
+        """Draw the sheet, unless it would leave the picture or cover another."""
+        height, width = sheet.mask.shape
+        rim = placement.to_picture(np.stack(np.meshgrid(np.linspace(0, width, 9), [0, height]), -1)).reshape(-1, 2)
+        (x0, y0), (x1, y1) = np.floor(rim.min(0)).astype(int), np.ceil(rim.max(0)).astype(int)
+        if min(x0, y0) < 0 or max(x1, y1) > self.size or taken[(y0 + y1) // 2, (x0 + x1) // 2]:
+            return False
+        columns, rows = (np.arange(a, b, dtype=np.float32) + 0.5 for a, b in ((x0, x1), (y0, y1)))
+        x, y = placement.to_sheet(columns[None], rows[:, None])
+        board = (x > 0) & (x < width) & (y > 0) & (y < height)
+        region = np.s_[y0:y1, x0:x1]
+        if (taken[region] & board).any():
+            return False
+        taken[region] |= board
+        ground = image[region]
+        if rng.random() < 0.5 or ground[::4, ::4, 1].std() > 35:
+            colour = np.array([rng.uniform(0, 255) for _ in range(3)], np.float32)
+            colour += rng.random() * (rng.choice([0, 255]) - colour)
+            ground = ground + board[..., None] * np.float32(rng.uniform(0.7, 1)) * (colour - ground)
+        ink = cv2.remap(sheet.mask, x - 0.5, y - 0.5, cv2.INTER_LINEAR).astype(np.float32) / 255
+        image[region] = paint.lettering(rng, ground, ink, size)
+        return True

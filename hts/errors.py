@@ -1,0 +1,13 @@
+"""The exceptions that HTS raises."""
+
+
+class Error(Exception):
+    """The base of HTS's own exceptions."""
+
+
+class ImageError(Error):
+    """An input cannot be read as an image."""
+
+
+class ModelError(Error):
+    """A model cannot be loaded, or cannot run on the engine or device asked for."""

@@ -1,0 +1,103 @@
+"""The recognizer's losses. Dimensions and boxes are as in `recognizer`; N is the longest label."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from hts.alphabet import BLANK, SPACE
+from hts.modeling.l2c2w.alignment import PAD, anchor, force_align
+from hts.modeling.l2c2w.recognizer import Recognizer
+from hts.spotting.draft import draft
+
+WEIGHTS = {"loss_ctc": 1.0, "loss_char": 0.3, "loss_char_box": 1.5, "loss_word_box": 1.0}
+CORRUPTION = 0.05  # The share of draft characters replaced at random before the decoder sees them.
+WRONG_LABEL = 3.0  # A careless label that costs this much a character more than the batch's median is dropped.
+
+
+class CropBatch(NamedTuple):
+    """Crops of one width."""
+
+    crops: Tensor  # (B, 32, W) uint8.
+    labels: Tensor  # (B, N) classes, padded with blanks.
+    spelling: Tensor  # (B, C): the class that each class counts as; the identity for a careful label.
+    chars: Tensor  # (B, N, 4), NaN where unlabelled.
+    words: Tensor  # (B, N, 4): each word's outline, in order; NaN where unlabelled.
+
+
+def respell(log_probs: Tensor, spelling: Tensor) -> Tensor:
+    """Sum probabilities (B, T, C) over the spellings that a careless label allows."""
+    merged = torch.zeros_like(log_probs).scatter_add(2, spelling[:, None].expand_as(log_probs), log_probs.exp())
+    return (merged + 1e-20).log()
+
+
+def recognizer_losses(recognizer: Recognizer, batches: list[CropBatch]) -> dict[str, Tensor]:
+    """Weighted losses, each a mean over the characters or words of all the batches."""
+    parts = [_losses(recognizer, batch) for batch in batches]
+    return {
+        name: weight * sum(part[name][0] for part in parts) / torch.stack([p[name][1] for p in parts]).sum().clamp(1)
+        for name, weight in WEIGHTS.items()
+    }
+
+
+def _losses(recognizer: Recognizer, batch: CropBatch) -> dict[str, tuple[Tensor, Tensor]]:
+    """Each loss as a sum and a count."""
+    features, log_probs = recognizer.encoder(batch.crops)
+    spelt = respell(log_probs, batch.spelling)
+    lengths = (batch.labels != BLANK).sum(1)
+    frame_counts = torch.full_like(lengths, spelt.shape[1])
+    ctc = F.ctc_loss(spelt.transpose(0, 1), batch.labels, frame_counts, lengths, reduction="none", zero_infinity=True)
+    cost = ctc.detach() / lengths.clamp(min=1)
+    careless = (batch.spelling != torch.arange(spelt.shape[2], device=spelt.device)).any(1)
+    fits = lengths + ((batch.labels.diff() == 0) & (batch.labels[:, 1:] != BLANK)).sum(1) <= frame_counts
+    trusted = fits & ~(careless & (cost > cost.median() + WRONG_LABEL))
+
+    path = force_align(*(x.detach().cpu().numpy() for x in (spelt, batch.labels, lengths)))
+    proposal = draft(log_probs.detach().cpu().numpy())
+    offered, classes, frames, index = (
+        torch.from_numpy(x).to(spelt.device) for x in (*proposal, *anchor(path, proposal[0]))
+    )
+    true, offered = (index >= 0) & trusted[:, None], offered.gather(1, frames)
+    at = index.clamp(min=0)
+    targets = batch.labels.gather(1, at).where(index >= 0, BLANK)
+
+    # The decoder follows the draft, or in half of the careful lines the truth, with some characters spoilt.
+    truthful = (torch.rand_like(cost) < 0.5) & ~careless
+    seen = targets.where((index >= 0) & (truthful[:, None] | ~offered), classes.gather(1, frames))
+    seen = seen.where(torch.rand(seen.shape, device=seen.device) > CORRUPTION, torch.randint_like(seen, spelt.shape[2]))
+    drafted = log_probs.detach().gather(1, frames[..., None].expand(-1, -1, spelt.shape[2]))
+    checked, boxes, outlines = recognizer.decoder(features, drafted, frames, F.pad(seen[:, :-1], (1, 0), value=BLANK))
+    scored = offered & (index != PAD) & trusted[:, None]
+    char = F.nll_loss(respell(checked, batch.spelling)[scored], targets[scored], reduction="sum")
+
+    def pick(table: Tensor, rows: Tensor) -> Tensor:
+        return table.gather(1, rows[..., None].expand(-1, -1, 4))
+
+    chars = pick(batch.chars, at)
+    boxed = true & chars[..., 0].isfinite()
+    word_index = (batch.labels == SPACE).cumsum(1).gather(1, at)
+    in_word = true & (targets != SPACE) & pick(batch.words, word_index)[..., 0].isfinite()
+    rows = torch.arange(len(index), device=index.device)[:, None].expand_as(index)
+    word_ids = (rows * batch.words.shape[1] + word_index)[in_word]
+    return {
+        "loss_ctc": (ctc[trusted].sum(), lengths[trusted].sum()),
+        "loss_char": (char, scored.sum()),
+        "loss_char_box": ((boxes[boxed] - chars[boxed]).abs().sum() / 4, boxed.sum()),
+        "loss_word_box": _word_loss(boxes[in_word], outlines[in_word], word_ids, batch.words.flatten(0, 1)),
+    }
+
+
+def _word_loss(boxes: Tensor, outlines: Tensor, word_ids: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
+    """Labelled outlines are looser than ink, so they set the margins but only contain the character boxes.
+
+    `boxes` and `outlines` are (K, 4), and `word_ids` (K,) index `words` (M, 4).
+    """
+    outwards = boxes.new_tensor([-1, -1, 1, 1])
+    present, member = word_ids.unique(return_inverse=True)
+    edges = words[present] * outwards
+    union = torch.zeros_like(edges).scatter_reduce(
+        0, member[:, None].expand(-1, 4), outlines * outwards, "amax", include_self=False
+    )
+    outside = (boxes * outwards - edges[member] - 0.08).relu()
+    return ((union - edges).abs().sum() + 0.2 * outside.sum()) / 4, torch.tensor(len(present), device=boxes.device)

@@ -1,0 +1,36 @@
+"""Unified-Detector-Polygon."""
+
+from collections.abc import Sequence
+
+from torch import nn
+
+from hts.modeling.udp.affinity import LayoutHead
+from hts.modeling.udp.dense import DenseNet
+from hts.modeling.udp.queries import QueryDecoder
+
+
+class Detector(nn.Module):
+    """The dense network, query decoder and layout head. `settings` holds the arguments that rebuild it."""
+
+    def __init__(
+        self,
+        backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k",
+        channels: Sequence[int] = (32, 64, 96),
+        query_width: int = 128,
+        query_layers: int = 1,
+        layout_width: int = 64,
+        layout_layers: int = 2,
+        pretrained: bool = False,
+    ) -> None:
+        super().__init__()
+        self.settings = {
+            "backbone": backbone,
+            "channels": list(channels),
+            "query_width": query_width,
+            "query_layers": query_layers,
+            "layout_width": layout_width,
+            "layout_layers": layout_layers,
+        }
+        self.dense = DenseNet(backbone, channels, pretrained)
+        self.queries = QueryDecoder(channels[0], channels[2], query_width, query_layers)
+        self.layout = LayoutHead(query_width, layout_width, layout_layers)

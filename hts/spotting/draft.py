@@ -1,0 +1,30 @@
+"""The CTC draft: which frames may hold a character, for the decoder to check."""
+
+import numpy as np
+
+from hts.alphabet import BLANK
+from hts.arrays import Array
+
+FRAME = 4  # Crop pixels to a frame of the encoder.
+DOUBT = np.log(0.15)  # A frame where blank wins is still offered if a character is this likely.
+
+
+def draft(log_probs: Array) -> tuple[Array, Array]:
+    """From CTC log-probabilities (B, T, C): the frames offered (B, T) bool, and each frame's character (B, T).
+
+    A run of one character is offered once, at its surest frame.
+    """
+    classes = log_probs[..., BLANK + 1 :].argmax(-1) + BLANK + 1
+    strength = np.take_along_axis(log_probs, classes[..., None], -1)[..., 0]
+    wins = strength > log_probs[..., BLANK]
+    live = strength > np.minimum(log_probs[..., BLANK], DOUBT)
+    begins = np.ones_like(live)
+    begins[:, 1:] = (classes[:, 1:] != classes[:, :-1]) | ~live[:, :-1]
+    # A doubtful frame between two sure ones of one character is the blank that doubles it.
+    begins[:, 2:] |= wins[:, 2:] & ~wins[:, 1:-1] & wins[:, :-2]
+    frames = np.flatnonzero(live)
+    runs = begins.cumsum()[frames]
+    order = np.lexsort((-strength.ravel()[frames], runs))
+    offered = np.zeros_like(live)
+    offered.flat[frames[order][np.unique(runs[order], return_index=True)[1]]] = True
+    return offered, classes

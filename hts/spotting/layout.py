@@ -1,0 +1,78 @@
+"""The geometry of neighbouring lines, for the layout head, and paragraphs from its affinities."""
+
+import numpy as np
+
+from hts.arrays import Array
+from hts.geometry import bezier
+
+NEIGHBOURS, PAIR_FEATURES = 8, 18
+SEEN, LINKABLE = 6.0, 2.6  # In line heights, between centre lines: how far a line looks, and how far it can link.
+_ROWS = 256  # Lines compared with all the others at a time, which bounds the memory used.
+
+
+def pair_geometry(curves: Array) -> tuple[Array, Array, Array]:
+    """Describe each of the lines (N, 2, 4, 2) with its K nearest, in its own frame and in line heights.
+
+    Returns their indices (N, K), filled up with the line's own; features (N, K, PAIR_FEATURES); and
+    whether each pair is near enough to be linked (N, K).
+    """
+    length, height = bezier.size(curves)
+    marks = bezier.sample(curves, 3).mean(1) @ [1, 1j]  # The start, middle and end, as complex numbers.
+    heading = np.exp(1j * np.angle(marks[:, 2] - marks[:, 0]))
+    own = np.arange(len(curves))[:, None]
+
+    def separation(i: Array, j: Array) -> tuple[Array, Array, Array]:
+        """The gap along and the offset across from line i to line j, and the unit that they are in."""
+        unit = (height[i] + height[j]) / 2
+        offset = (marks[j, 1] - marks[i, 1]) / heading[i]
+        return (np.abs(offset.real) - (length[i] + length[j]) / 2) / unit, offset.imag / unit, unit
+
+    nearest = np.repeat(own, NEIGHBOURS, 1)
+    for rows in np.array_split(own, len(own) // _ROWS + 1):
+        gap, across, _ = separation(rows, own.T)
+        distance = np.where(rows == own.T, np.inf, np.hypot(gap.clip(0), across))
+        order = np.argsort(distance, 1, kind="stable")[:, :NEIGHBOURS]
+        nearest[rows[:, 0], : order.shape[1]] = np.where(np.take_along_axis(distance, order, 1) < SEEN, order, rows)
+
+    gap, across, unit = separation(own, nearest)
+    shifts = (marks[nearest] - marks[own]) / (heading[own] * unit)[..., None]
+    turn = heading[nearest] / heading[own]
+    bend = ((marks[:, 1] - (marks[:, 0] + marks[:, 2]) / 2) / heading).imag / height
+    shape = np.stack([np.log(length / height) / 2, np.arcsinh(bend)], -1)
+    scalars = [np.arcsinh(gap), 2 * np.abs(across).clip(max=4) - 3, turn.real, 2 * turn.imag, nearest == own]
+    ratio = 3 * np.log(height[nearest] / height[own])
+    features = np.concatenate(
+        [
+            np.arcsinh(shifts.real),
+            np.arcsinh(shifts.imag),
+            np.stack([*scalars, ratio, np.abs(ratio), np.log(length[nearest] / length[own])], -1),
+            shape[nearest],
+            np.broadcast_to(shape[own], (*nearest.shape, 2)),
+        ],
+        -1,
+    )
+    return nearest, features.astype(np.float32), (nearest != own) & (np.hypot(gap.clip(0), across) < LINKABLE)
+
+
+def group(nearest: Array, logits: Array, linkable: Array, threshold: float) -> list[list[int]]:
+    """Paragraphs, as lists of line indices, by union-find over the sparse affinity matrix `logits` (N, K).
+
+    A pair that was scored from both sides takes the mean.
+    """
+    rows, columns = np.nonzero(linkable)
+    pairs, member = np.unique(np.sort([rows, nearest[rows, columns]], 0), axis=1, return_inverse=True)
+    affinity = np.bincount(member.ravel(), logits[rows, columns]) / np.bincount(member.ravel())
+    parent = list(range(len(nearest)))
+
+    def root(index: int) -> int:
+        while parent[index] != index:
+            parent[index] = parent[parent[index]]
+            index = parent[index]
+        return index
+
+    for i, j in pairs.T[affinity > np.log(threshold / (1 - threshold))].tolist():
+        parent[root(i)] = root(j)
+    paragraphs: dict[int, list[int]] = {}
+    for index in range(len(parent)):
+        paragraphs.setdefault(root(index), []).append(index)
+    return list(paragraphs.values())

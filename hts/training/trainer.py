@@ -1,0 +1,46 @@
+"""One training step, in mixed precision on a GPU or a CPU."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from detectron2.engine import SimpleTrainer
+from torch import nn
+
+
+def pick_precision(name: str, device: torch.device) -> torch.dtype:
+    """The named type; for "auto", the lowest precision that the hardware computes natively."""
+    if name != "auto":
+        return {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}[name]
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+class Trainer(SimpleTrainer):
+    """detectron2's trainer with autocast on any device, and gradients clipped for each half of the model."""
+
+    def __init__(
+        self, model: nn.Module, loader: Iterable[Any], optimizer: torch.optim.Optimizer, precision: str, clip: float
+    ) -> None:
+        super().__init__(model, loader, optimizer)
+        self.device = next(model.parameters()).device
+        self.precision, self.clip = pick_precision(precision, self.device), clip
+        self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == torch.float16)
+        self.halves = list(getattr(model, "module", model).children())
+
+    def run_step(self) -> None:
+        start = time.perf_counter()
+        data = next(self._data_loader_iter)
+        data_time = time.perf_counter() - start
+        with torch.autocast(self.device.type, self.precision, enabled=self.precision != torch.float32):
+            losses = self.model(data)
+        self.optimizer.zero_grad()
+        self.scaler.scale(sum(losses.values())).backward()
+        self._write_metrics(losses, data_time)
+        self.scaler.unscale_(self.optimizer)
+        for half in self.halves:
+            nn.utils.clip_grad_norm_(half.parameters(), self.clip, error_if_nonfinite=not self.scaler.is_enabled())
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
