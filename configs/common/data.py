@@ -13,7 +13,8 @@ from hts.data.synth.assets import Assets
 from hts.data.synth.lines import PrintLines, SignLines
 from hts.data.synth.pages import Pages
 from hts.data.synth.scenes import Scenes
-from hts.training.loader import build_train_loader
+from hts.training.evaluator import HierTextEvaluator
+from hts.training.loader import build_test_loader, build_train_loader
 
 root = os.environ.get("DETECTRON2_DATASETS", "datasets")
 
@@ -48,3 +49,5 @@ dataloader.train = L(build_train_loader)(
     ),
     num_workers=0,
 )
+dataloader.test = L(build_test_loader)(dataset=L(Dataset)(folder=f"{root}/totaltext-train", split="val"))
+dataloader.evaluator = L(HierTextEvaluator)()

@@ -9,8 +9,8 @@ optimizer = L(Muon)(lr=2e-3, weight_decay=0.1, backbone_factor=0.5)
 lr_multiplier = L(Trapezoid)(warmup=0.01, decay=0.6)
 
 train = dict(
-    output_dir="output/default",
-    init_checkpoint="",  # A model folder, a checkpoint, a list of them, or "shipped". Empty starts afresh.
+    output_dir="output/hts",
+    init_checkpoint="shipped",  # A model folder, a checkpoint, a list of them, or "shipped". Empty starts afresh.
     max_iter=10_000,
     minutes=0,  # Above 0: save and stop after this long; `--resume` carries on.
     device="auto",  # CUDA when present.

@@ -1,7 +1,7 @@
-from detectron2.config import LazyCall as L
-from hts.training.meta_arch import HTS
-from hts.modeling.l2c2w.recognizer import Recognizer
-from ..common.data import dataloader
-from ..common.train import optimizer, lr_multiplier, train
-model = L(HTS)(detector=None, recognizer=L(Recognizer)())
+"""Train the recognizer alone."""
+
+from .hts import dataloader, lr_multiplier, model, optimizer, train
+
+model.detector = None
 dataloader.train.scenes = None
+train.output_dir = "output/recognizer"

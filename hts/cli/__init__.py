@@ -1,0 +1,32 @@
+"""The `hts` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+import hts
+from hts.cli import evaluate, export, spot, synth
+
+COMMANDS = {"spot": spot, "eval": evaluate, "export": export, "synth": synth}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="hts", description=hts.__doc__)
+    parser.add_argument("--version", action="version", version=f"hts {hts.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, module in COMMANDS.items():
+        module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+    args = parser.parse_args(arguments)
+    try:
+        return int(COMMANDS[args.command].run(args))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or flushing at exit would complain.
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except ModuleNotFoundError as error:
+        print(f"hts: {args.command} needs {error.name}: install HTS with its [torch] extra", file=sys.stderr)
+    except (hts.Error, OSError) as error:
+        print(f"hts: {error}", file=sys.stderr)
+    return 1

@@ -80,11 +80,14 @@ def parse(record: dict[str, Any], height_scale: float = 1.0) -> ImageLabel:
         label.ignored += gaps
 
     for line_words, paragraph_index, is_stacked in runs:
+        for word, sides in zip(line_words, polygons.face_forwards([word.sides for word in line_words]), strict=True):
+            word.sides = sides
         for part in polygons.split_at_half_circle([word.sides for word in line_words]):
             piece = line_words[part]
             curves = bezier.scale_height(polygons.fit_line([word.sides for word in piece]), height_scale)
             dx, dy = bezier.chord(curves)
-            directed = is_stacked or record["case_sensitive"] or len(piece) > 1 or dx > 0.3 * abs(dy)
+            # Careless sets begin a steep word at any corner, and so do not tell stacked letters from turned ones.
+            directed = record["case_sensitive"] or (not is_stacked and (len(piece) > 1 or dx > 0.3 * abs(dy)))
             text = " ".join(word.text for word in piece)
             known = piece if "word" in levels else []
             label.lines.append(LineLabel(text, curves, known, paragraph_index, is_stacked, bool(directed)))

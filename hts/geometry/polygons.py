@@ -75,6 +75,14 @@ def fit_line(words: list[Array]) -> Array:
     return np.stack([top + above * (bottom - top), bottom + below * (bottom - top)])
 
 
+def face_forwards(words: list[Array]) -> list[Array]:
+    """The sides of words in reading order, each turned if its label began at the wrong end."""
+    if len(words) == 1:
+        return words
+    onwards = np.gradient(np.stack(words).mean((1, 2)), axis=0)
+    return [bezier.turn(w) if (w[:, -1] - w[:, 0]).sum(0) @ way < 0 else w for w, way in zip(words, onwards, strict=True)]
+
+
 def split_at_half_circle(words: list[Array]) -> list[slice]:
     """Runs of words that each turn by less than a half circle, which is about all a cubic can follow."""
     steps = np.diff(np.stack(words).mean(1), axis=1)

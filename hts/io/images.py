@@ -37,6 +37,8 @@ def expand(sources: Source | Iterable[Source]) -> Iterator[Source]:
 
 def load_image(source: Source) -> Array:
     """The one picture in `source`, as uint8 RGB (H, W, 3)."""
+    if isinstance(source, np.ndarray) and source.dtype == np.uint8 and source.shape[2:] == (3,) and source.size:
+        return np.ascontiguousarray(source)
     with _opened(source) as image:
         if (count := _page_count(source, image)) > 1:
             raise ImageError(f"{_label(source)}: holds {count} pages; read them with Spotter.pages")

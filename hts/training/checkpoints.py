@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from detectron2.utils import comm
+from detectron2.utils.file_io import PathManager
 from fvcore.common.checkpoint import Checkpointer
 from torch import nn
 
 from hts.errors import ModelError
-
-CHECKPOINT_VERSION = 1
+from hts.modeling.weights import CHECKPOINT_VERSION
 
 
 class Description:
@@ -25,5 +26,9 @@ class Description:
                 raise ModelError(f"the checkpoint's {name} is {state.get(name)}, but the config asks for {settings}")
 
 
-def build_checkpointer(model: nn.Module, folder: str, save: bool, **checkpointables: Any) -> Checkpointer:
-    return Checkpointer(model, folder, save_to_disk=save, description=Description(model), **checkpointables)
+def build_checkpointer(model: nn.Module, folder: str, **checkpointables: Any) -> Checkpointer:
+    checkpointer = Checkpointer(
+        model, folder, save_to_disk=comm.is_main_process(), description=Description(model), **checkpointables
+    )
+    checkpointer.path_manager = PathManager
+    return checkpointer

@@ -1,4 +1,4 @@
-"""The training loader."""
+"""The training and test loaders."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -9,6 +9,8 @@ import cv2
 import torch
 from detectron2.utils import comm
 from torch.utils.data import DataLoader, IterableDataset
+
+from hts.data.hiertext import Dataset
 
 Stream = Callable[[Random], Iterator[list[Any]]]
 
@@ -29,3 +31,8 @@ def build_train_loader(scenes: Stream | None, crops: Stream | None, num_workers:
     steps = _Steps([stream for stream in (scenes, crops) if stream is not None])
     # The default collation would turn the NumPy labels into tensors.
     return DataLoader(steps, batch_size=None, num_workers=num_workers, collate_fn=list)
+
+
+def build_test_loader(dataset: Dataset) -> list[list[dict[str, Any]]]:
+    """This process's share of the dataset's records, one to a batch."""
+    return [[record] for record in dataset.records()[comm.get_rank() :: comm.get_world_size()]]

@@ -1,32 +1,116 @@
 """Training and evaluation from a LazyConfig."""
 
+import contextlib
 import logging
+import time
 from typing import Any
 
 import torch
 from detectron2.config import instantiate
-from detectron2.engine import default_writers, hooks
+from detectron2.engine import HookBase, default_writers, hooks
 from detectron2.engine.defaults import create_ddp_model
+from detectron2.evaluation import inference_on_dataset, print_csv_format
 from detectron2.utils import comm
+from fvcore.common.checkpoint import Checkpointer
 
+from hts.errors import ModelError
+from hts.modeling.weights import HALVES, build_halves, inherited_settings, load_half, read_halves
 from hts.training.checkpoints import build_checkpointer
+from hts.training.meta_arch import HTS
 from hts.training.trainer import Trainer
+
+logger = logging.getLogger("detectron2.hts")
+
+
+class _TimeIsUp(BaseException):
+    """Not an Exception, which detectron2 would log as a failure."""
+
+
+class TimeLimit(HookBase):
+    """Saves a checkpoint and ends the run once `minutes` have passed since this was made."""
+
+    def __init__(self, minutes: float, checkpointer: Checkpointer) -> None:
+        self.deadline, self.checkpointer = time.monotonic() + 60 * minutes, checkpointer
+
+    def after_step(self) -> None:
+        step = self.trainer.iter
+        if step + 1 < self.trainer.max_iter and any(comm.all_gather(time.monotonic() > self.deadline)):
+            self.checkpointer.save(f"model_{step:07d}", iteration=step)
+            logger.info("Stopping at the time limit, after %d steps. Carry on with --resume.", step + 1)
+            raise _TimeIsUp
+
+
+def _sources(cfg: Any) -> list[str]:
+    sources = cfg.train.init_checkpoint
+    return [sources] * bool(sources) if isinstance(sources, str) else list(sources)
+
+
+def build_model(cfg: Any) -> HTS:
+    """The configured model on its device, with the weights of `train.init_checkpoint`."""
+    model: HTS = instantiate(cfg.model)
+    if sources := _sources(cfg):
+        saved = read_halves(sources)
+        for name, half in model.named_children():
+            if name not in saved:
+                raise ModelError(f'train.init_checkpoint has no {name}: give a list, such as ["shipped", ...]')
+            load_half(half, name, saved[name])
+    model.pipeline_settings = inherited_settings(sources)
+    device = cfg.train.device
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
+
+
+def evaluate(cfg: Any, model: HTS) -> dict[str, Any]:
+    """Score on `dataloader.test`. A model with one half borrows the other from the initial or shipped weights."""
+    if model.detector is None or model.recognizer is None:
+        spare = dict(zip(HALVES, build_halves(read_halves(["shipped", *_sources(cfg)])), strict=True))
+        whole = HTS(**spare | dict(model.named_children())).to(next(model.parameters()).device)
+        whole.pipeline_settings, model = model.pipeline_settings, whole
+    results = inference_on_dataset(model, instantiate(cfg.dataloader.test), instantiate(cfg.dataloader.evaluator))
+    print_csv_format(results)
+    return dict(results)
 
 
 def train(cfg: Any, resume: bool) -> None:
-    model = instantiate(cfg.model).to(memory_format=torch.channels_last)
+    model = build_model(cfg)
     cfg.optimizer.model = model
     optimizer = instantiate(cfg.optimizer)
-    trainer = Trainer(create_ddp_model(model), instantiate(cfg.dataloader.train), optimizer, cfg.train.precision, cfg.train.clip)
-    checkpointer = build_checkpointer(model, cfg.train.output_dir, True, trainer=trainer)
-    trainer.register_hooks([
-        hooks.IterationTimer(),
-        hooks.LRScheduler(scheduler=instantiate(cfg.lr_multiplier)),
-        hooks.PeriodicCheckpointer(checkpointer, **cfg.train.checkpointer),
-        hooks.PeriodicWriter(default_writers(cfg.train.output_dir, cfg.train.max_iter), cfg.train.log_period),
-    ])
+    loader = instantiate(cfg.dataloader.train)
+    replica = create_ddp_model(model, broadcast_buffers=False)
+    trainer = Trainer(replica, loader, optimizer, cfg.train.precision, cfg.train.clip)
+    logger.info("Training on %s in %s", trainer.device, trainer.precision)
+    checkpointer = build_checkpointer(model, cfg.train.output_dir, trainer=trainer)
+    if checkpointer.has_checkpoint() and not resume:
+        raise ModelError(f"{cfg.train.output_dir} holds a run: pass --resume, or set another train.output_dir")
+    main = comm.is_main_process()
+    writers = default_writers(cfg.train.output_dir, cfg.train.max_iter) if main else []
+    trainer.register_hooks(
+        [
+            hooks.IterationTimer(),
+            hooks.LRScheduler(scheduler=instantiate(cfg.lr_multiplier)),
+            hooks.PeriodicCheckpointer(checkpointer, **cfg.train.checkpointer) if main else None,
+            hooks.EvalHook(cfg.train.eval_period, lambda: evaluate(cfg, model)) if cfg.dataloader.test else None,
+            hooks.PeriodicWriter(writers, cfg.train.log_period),
+            TimeLimit(cfg.train.minutes, checkpointer) if cfg.train.minutes else None,
+        ]
+    )
     start = 0
-    if resume and checkpointer.has_checkpoint():
+    if checkpointer.has_checkpoint():
         checkpointer.resume_or_load("")
         start = trainer.iter + 1
-    trainer.train(start, cfg.train.max_iter)
+    if start >= cfg.train.max_iter:
+        logger.info("The run has made its %d steps. Raise train.max_iter to go on.", start)
+        return
+    with contextlib.suppress(_TimeIsUp):
+        trainer.train(start, cfg.train.max_iter)
+
+
+def evaluate_only(cfg: Any, resume: bool) -> dict[str, Any]:
+    """Score `train.init_checkpoint`, or with `resume` the last checkpoint in `train.output_dir`."""
+    last = build_checkpointer(torch.nn.Module(), cfg.train.output_dir).get_checkpoint_file()
+    if resume and last:
+        cfg.train.init_checkpoint = [*_sources(cfg), last]
+    if not _sources(cfg):
+        raise ModelError("there are no weights to evaluate: set train.init_checkpoint")
+    return evaluate(cfg, build_model(cfg))

@@ -114,7 +114,7 @@ def _query_losses(
         "loss_location": _mean((queries.box - box).abs().clamp(max=2).mean(1), fitted),
         "loss_shape": _mean(((queries.shape - shape) * centre_and_size(box)[1]).abs().mean((1, 2, 3)), fitted),
         "loss_score": _mean(entropy[:, 0], tensor(share * (every.line != IGNORED) * np.where(proposed, 1, 0.1))),
-        "loss_direction": _mean(entropy[:, 1] * tensor(flags[:, 1]) + entropy[:, 2], fitted),
+        "loss_direction": _mean(entropy[:, 1:].sum(1), fitted * tensor(flags[:, 1])),
         "loss_affinity": _affinity_loss(detector, queries.embeddings, firsts, truths, rng),
     }
 

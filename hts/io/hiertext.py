@@ -1,0 +1,26 @@
+"""Pages in HierText's format."""
+
+from pathlib import Path
+from typing import Any
+
+from hts.page import Line, Page, Paragraph, Word
+
+
+def image_id(page: Page) -> str:
+    """The file's stem, with the page's index after it from the second page on."""
+    stem = Path(page.source or "image").stem
+    return f"{stem}-{page.index}" if page.index else stem
+
+
+def to_hiertext(page: Page, name: str) -> dict[str, Any]:
+    """The page as an item of "annotations". Vertices are integers, as the official evaluator needs."""
+
+    def entry(item: Paragraph | Line | Word, **parts: Any) -> dict[str, Any]:
+        vertices = [[round(x), round(y)] for x, y in item.polygon]
+        return {"vertices": vertices, "text": item.text, "score": item.score, "legible": True, **parts}
+
+    paragraphs = [
+        entry(paragraph, lines=[entry(line, words=list(map(entry, line.words))) for line in paragraph.lines])
+        for paragraph in page.paragraphs
+    ]
+    return {"image_id": name, "image_width": page.width, "image_height": page.height, "paragraphs": paragraphs}

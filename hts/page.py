@@ -1,0 +1,144 @@
+"""The result: a page of paragraphs, lines, words and characters.
+
+A polygon is a tuple of (x, y) pixels of the input as displayed, clockwise from the text's own top left.
+A score estimates the chance that the text is right.
+"""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from hts.errors import Error
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from hts.io.images import Source
+
+FORMAT_VERSION = 1
+Polygon = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Char:
+    text: str
+    polygon: Polygon = field(repr=False)
+    score: float
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class _Group:
+    """Text comes from the parts, so that the levels cannot disagree."""
+
+    polygon: Polygon
+    score: float
+
+    @property
+    def text(self) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(text={self.text!r}, score={self.score})"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Word(_Group):
+    chars: tuple[Char, ...]
+
+    @property
+    def text(self) -> str:
+        return "".join(char.text for char in self.chars)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Line(_Group):
+    words: tuple[Word, ...]
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+    @property
+    def chars(self) -> tuple[Char, ...]:
+        return tuple(char for word in self.words for char in word.chars)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Paragraph(_Group):
+    lines: tuple[Line, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return tuple(word for line in self.lines for word in line.words)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """One image's text in reading order. `source` is the path as given, and `index` the page within that file."""
+
+    paragraphs: tuple[Paragraph, ...]
+    width: int
+    height: int
+    source: str | None = None
+    index: int = 0
+
+    @property
+    def text(self) -> str:
+        """A row for each line, and an empty row between paragraphs."""
+        return "\n\n".join(paragraph.text for paragraph in self.paragraphs)
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        return tuple(line for paragraph in self.paragraphs for line in paragraph.lines)
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return tuple(word for line in self.lines for word in line.words)
+
+    @property
+    def chars(self) -> tuple[Char, ...]:
+        return tuple(char for word in self.words for char in word.chars)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The page as JSON values; `from_dict` gives it back."""
+        head = {"format_version": FORMAT_VERSION, "source": self.source, "index": self.index}
+        size = {"width": self.width, "height": self.height}
+        return {**head, **size, "paragraphs": [_to_dict(paragraph, 0) for paragraph in self.paragraphs]}
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Page":
+        try:
+            if data["format_version"] != FORMAT_VERSION:
+                raise Error(f"result format {data['format_version']!r} is unknown to this release of HTS")
+            paragraphs = tuple(_from_dict(paragraph, 0) for paragraph in data["paragraphs"])
+            return cls(paragraphs, data["width"], data["height"], data["source"], data["index"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise Error(f"not the result of Page.to_dict: {error!r}") from error
+
+    def draw(self, image: "Source") -> "Image":
+        """A copy of the image that this page was read from, with the text outlined and its reading beside it."""
+        from hts.io.drawing import draw_page
+
+        return draw_page(self, image)
+
+
+_LEVELS = (Paragraph, "lines"), (Line, "words"), (Word, "chars")
+
+
+def _to_dict(item: Any, depth: int) -> dict[str, Any]:
+    data = {"text": item.text, "polygon": list(map(list, item.polygon)), "score": item.score}
+    if depth < len(_LEVELS):
+        name = _LEVELS[depth][1]
+        data[name] = [_to_dict(part, depth + 1) for part in getattr(item, name)]
+    return data
+
+
+def _from_dict(data: dict[str, Any], depth: int) -> Any:
+    polygon = tuple((x, y) for x, y in data["polygon"])
+    if depth == len(_LEVELS):
+        return Char(data["text"], polygon, data["score"])
+    kind, name = _LEVELS[depth]
+    return kind(polygon, data["score"], tuple(_from_dict(part, depth + 1) for part in data[name]))

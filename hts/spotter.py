@@ -1,0 +1,83 @@
+"""The public entry points."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+
+from hts.errors import ModelError
+from hts.io.images import Source, expand, load_image, load_pages, source_name
+from hts.page import Line, Page
+from hts.spotting.engine import Engine
+from hts.spotting.model_folder import SHIPPED, ModelFolder
+from hts.spotting.pipeline import Pipeline
+
+_CROPS_AT_ONCE = 512
+
+
+class Spotter:
+    """A loaded model. Calls keep no state, so threads may share one.
+
+    Args:
+        model: a folder made by `hts export`; by default the model that ships with HTS.
+        device: "cpu", or a PyTorch device such as "cuda".
+        engine: "onnx" or "torch"; by default ONNX Runtime on the CPU and PyTorch elsewhere.
+        threads: CPU threads for the networks; by default one for each core available.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | None = None,
+        device: str = "cpu",
+        engine: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if threads is not None and threads < 1:
+            raise ValueError(f"threads must be at least 1, not {threads}")
+        folder = ModelFolder.open(SHIPPED if model is None else model)
+        name = engine or ("onnx" if str(device) == "cpu" else "torch")
+        self._pipeline = Pipeline(_load_engine(name, folder, str(device), threads), folder.alphabet, folder.settings)
+
+    def __call__(self, image: Source) -> Page:
+        """Read one image: a path, the bytes of a file, a PIL image, or a uint8 RGB array (H, W, 3)."""
+        return self._pipeline.spot(load_image(image), source_name(image))
+
+    def pages(self, sources: Source | Iterable[Source]) -> Iterator[Page]:
+        """Read one or many images, files or folders, lazily and in order."""
+        for source in expand(sources):
+            for index, image in enumerate(load_pages(source)):
+                yield self._pipeline.spot(image, source_name(source), index)
+
+    def read(self, crops: Iterable[Source]) -> list[Line]:
+        """Read images that each show one line or word. A crop in which nothing is read gives an empty Line."""
+        images = map(load_image, expand(crops))
+        lines = []
+        while batch := list(islice(images, _CROPS_AT_ONCE)):
+            lines += self._pipeline.read(batch)
+        return lines
+
+
+def _load_engine(name: str, folder: ModelFolder, device: str, threads: int | None) -> Engine:
+    if name == "onnx":
+        if device != "cpu":
+            raise ModelError(f'the "onnx" engine runs on the CPU only; use engine="torch" for {device!r}')
+        from hts.spotting.onnx_engine import OnnxEngine
+
+        return OnnxEngine(folder, threads)
+    if name == "torch":
+        try:
+            from hts.modeling.engine import TorchEngine
+        except ImportError as error:
+            raise ModelError(f"the PyTorch engine needs HTS's [torch] extra: {error}") from error
+        return TorchEngine.load(folder, device, threads)
+    raise ModelError(f'unknown engine {name!r}: choose "onnx" or "torch"')
+
+
+@cache
+def _default_spotter() -> Spotter:
+    return Spotter()
+
+
+def spot(image: Source) -> Page:
+    """Read one image with the shipped model, which is loaded on the first call."""
+    return _default_spotter()(image)

@@ -1,0 +1,116 @@
+"""Finding lines: the scales to look at, tiles for large images, and one set of lines from all the passes."""
+
+import itertools
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import shapely
+
+from hts.arrays import Array
+from hts.geometry import bezier
+from hts.spotting.engine import Engine
+from hts.spotting.proposals import propose
+from hts.spotting.scores import logistic
+from hts.spotting.settings import Settings
+
+TILE, OVERLAP, MULTIPLE = 1536, 96, 32
+MOST_PIXELS, MOST_ZOOM = 24e6, 2.0  # Limits on a pass.
+TALLEST = 110  # Lines higher than this many pixels are beyond what the detector was trained on.
+
+
+class Lines(NamedTuple):
+    """N detected lines, in the image's pixels."""
+
+    curves: Array  # (N, 2, 4, 2).
+    chances: Array  # (N, 3): of being a line, of reading from the other end, and of having stacked letters.
+    embeddings: Array  # (N, D).
+    seen_height: Array  # (N,), in pixels of the pass that found it.
+
+    def take(self, which: Array) -> "Lines":
+        return Lines(*(field[which] for field in self))
+
+
+def detect(engine: Engine, image: Array, settings: Settings) -> Lines:
+    """The lines in a uint8 RGB image (H, W, 3). A first pass shows whether finer or coarser ones are needed."""
+    height, width = image.shape[:2]
+    pixels = height * width
+    finest = min(MOST_ZOOM, (MOST_PIXELS / pixels) ** 0.5)
+    # The first look grows slowly with the image, and keeps enough of a long strip's short side.
+    scale = settings.first_pass / pixels**0.5 * max(1, pixels / 1e6) ** 0.15
+    scale = first = min(max(scale, min(1, 0.6 * settings.first_pass / min(height, width))), 1.25, finest)
+    passes = [_look(engine, image, scale, settings)]
+    while len(seen := passes[-1].seen_height) and len(passes) < 3:
+        # A few small lines matter as much as many: take the lower quintile, or the fifth smallest.
+        small = np.sort(seen)[min(len(seen) // 5, 4 + len(seen) // 10)]
+        finer = min(scale * settings.text_height / small, finest)
+        if finer < 1.3 * scale:
+            break
+        scale = finer
+        passes.append(_look(engine, image, scale, settings))
+    if not len(passes[0].curves) or passes[0].seen_height.max() > TALLEST:
+        passes.append(_look(engine, image, first / 3, settings))
+    return _merge([lines for lines in passes if len(lines.curves)] or passes[:1], settings)
+
+
+def _look(engine: Engine, image: Array, scale: float, settings: Settings) -> Lines:
+    size = np.maximum(1, np.round(np.multiply(image.shape[1::-1], scale))).astype(int)
+    view = _resize(image, *size.tolist())
+    rim = np.concatenate([view[0], view[-1], view[:, 0], view[:, -1]])
+    spare = -size % MULTIPLE + MULTIPLE * (size < 3 * MULTIPLE)
+    (left, top), (right, bottom) = (spare // 2).tolist(), (spare - spare // 2).tolist()
+    view = cv2.copyMakeBorder(view, top, bottom, left, right, cv2.BORDER_CONSTANT, value=np.median(rim, 0).tolist())
+    core, fields, fine, coarse = _dense(engine, view)
+    proposals, _ = propose(core[0], fields[0], settings.core)
+    if not len(proposals):
+        return Lines(proposals, np.empty((0, 3)), np.empty((0, 0)), np.empty(0))
+    curves, logits, embeddings = engine.run("queries", fine, coarse, proposals.astype(np.float32))
+    in_image = (curves - (left, top)) * (image.shape[1::-1] / size)
+    lines = Lines(in_image, logistic(logits), embeddings, bezier.size(curves)[1])
+    return lines.take((lines.chances[:, 0] > settings.line) & (lines.seen_height > 2))
+
+
+def _resize(image: Array, width: int, height: int) -> Array:
+    """Halve by averaging while that is needed against aliasing; OpenCV's other area ratios are far slower."""
+    while image.shape[0] > 1.6 * height and image.shape[1] > 1.6 * width and min(image.shape[:2]) > 1:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
+
+
+def _dense(engine: Engine, view: Array) -> list[Array]:
+    """The dense network's maps. Tiles are joined before any line is proposed, so no line is cut in two."""
+    if view.shape[0] * view.shape[1] <= TILE**2:
+        return engine.run("dense", view[None])
+    maps: list[Array] = []
+    step = TILE - 2 * OVERLAP
+    for y, x in itertools.product(range(0, view.shape[0], step), range(0, view.shape[1], step)):
+        top, left = max(0, y - OVERLAP), max(0, x - OVERLAP)
+        tile = np.ascontiguousarray(view[top : y + step + OVERLAP, left : x + step + OVERLAP])
+        for index, part in enumerate(engine.run("dense", tile[None])):
+            s = len(tile) // part.shape[-2]
+            if index == len(maps):
+                maps.append(np.empty((*part.shape[:-2], view.shape[0] // s, view.shape[1] // s), part.dtype))
+            inner = part[..., (y - top) // s :, (x - left) // s :][..., : step // s, : step // s]
+            maps[index][..., y // s : (y + step) // s, x // s : (x + step) // s] = inner
+    return maps
+
+
+def _merge(passes: list[Lines], settings: Settings) -> Lines:
+    """Where passes overlap, keep the surer line, allowing for having been seen too small or too large."""
+    if len(passes) == 1:
+        return passes[0]
+    lines = Lines(*map(np.concatenate, zip(*passes, strict=True)))
+    origin = np.repeat(np.arange(len(passes)), [len(found.curves) for found in passes])
+    suited = np.minimum(lines.seen_height / (1.2 * settings.text_height), 0.7 * TALLEST / lines.seen_height)
+    length, height = bezier.size(lines.curves)
+    merit = lines.chances[:, 0] * suited.clip(max=1) * (length / height) ** 0.1
+    shapes = shapely.make_valid(shapely.polygons(bezier.outline(bezier.sample(lines.curves, 5))))
+    a, b = shapely.STRtree(shapes).query(shapes)
+    rival = (origin[a] != origin[b]) & (merit[a] >= merit[b])
+    a, b = a[rival], b[rival]
+    area = shapely.area(shapes)
+    clash = shapely.area(shapely.intersection(shapes[a], shapes[b])) > 0.4 * np.minimum(area[a], area[b])
+    kept = np.ones(len(merit), bool)
+    for winner, loser in sorted(zip(a[clash], b[clash], strict=True), key=lambda pair: -merit[pair[0]]):
+        kept[loser] &= not kept[winner]
+    return lines.take(kept)

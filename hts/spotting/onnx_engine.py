@@ -1,0 +1,42 @@
+"""The ONNX Runtime engine."""
+
+import os
+
+from hts.arrays import Array
+from hts.errors import ModelError
+from hts.spotting.engine import NETWORKS
+from hts.spotting.model_folder import WEIGHTS, ModelFolder
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read when ONNX Runtime is imported.
+
+import onnxruntime
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class OnnxEngine:
+    """The detector spreads each operator over the threads. The recognizer's are too small for that,
+    so it runs one batch on each thread instead.
+    """
+
+    def __init__(self, folder: ModelFolder, threads: int | None) -> None:
+        self.workers = threads or available_cores()
+        self._weights = folder.read(WEIGHTS)
+        self._sessions = {}
+        for name in NETWORKS:
+            options = onnxruntime.SessionOptions()
+            options.log_severity_level = 3
+            options.intra_op_num_threads = self.workers if name == "dense" else 1
+            options.enable_mem_pattern = False  # It would keep a plan for every input shape.
+            options.add_session_config_entry("session.force_spinning_stop", "1")
+            options.add_external_initializers_from_files_in_memory([WEIGHTS], [self._weights], [len(self._weights)])
+            graph = folder.read(f"{name}.onnx")
+            try:
+                self._sessions[name] = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
+                raise ModelError(f"{folder.path / name}.onnx: {error}") from error
+
+    def run(self, network: str, *inputs: Array) -> list[Array]:
+        return list(self._sessions[network].run(None, dict(zip(NETWORKS[network], inputs, strict=True))))

@@ -1,0 +1,72 @@
+"""The way of an image: detect lines, read them, group them, and put them in order."""
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from hts.alphabet import Alphabet
+from hts.arrays import Array
+from hts.geometry import bezier
+from hts.geometry.align import Pyramid
+from hts.page import Line, Page, Paragraph
+from hts.spotting import layout
+from hts.spotting.detection import detect
+from hts.spotting.engine import Engine
+from hts.spotting.order import reading_order, upright
+from hts.spotting.recognition import read_lines
+from hts.spotting.settings import Settings
+from hts.spotting.words import build_line
+
+
+class Pipeline:
+    """Images are uint8 RGB (H, W, 3)."""
+
+    def __init__(self, engine: Engine, alphabet: Alphabet, settings: Settings) -> None:
+        self.engine, self.alphabet, self.settings = engine, alphabet, settings
+
+    def spot(self, image: Array, source: str | None = None, index: int = 0) -> Page:
+        size = image.shape[1], image.shape[0]
+        found = detect(self.engine, image, self.settings)
+        is_line, is_turned, is_stacked = found.chances.T
+        curves = np.where(is_turned[:, None, None, None] > 0.5, bezier.turn(found.curves), found.curves)
+        readings = read_lines(self.engine, [_grey(image)] * len(curves), curves, np.minimum(is_turned, 1 - is_turned))
+        built = [
+            build_line(reading, chance, stacked > 0.5, size, self.alphabet, self.settings)
+            for reading, chance, stacked in zip(readings, is_line, is_stacked, strict=True)
+        ]
+        kept = [i for i, line in enumerate(built) if line.words]
+        if not kept:
+            return Page((), *size, source, index)
+        curves = np.stack([readings[i].curves for i in kept])
+        nearest, geometry, linkable = layout.pair_geometry(curves)
+        [logits] = self.engine.run("layout", found.embeddings[kept], nearest.astype(np.int64), geometry)
+        groups = reading_order(curves, layout.group(nearest, logits, linkable, self.settings.link))
+        paragraphs = (build_paragraph([built[kept[i]] for i in group], curves[group]) for group in groups)
+        return Page(tuple(paragraphs), *size, source, index)
+
+    def read(self, crops: list[Array]) -> list[Line]:
+        """One Line for each image, whose whole area is taken as the line."""
+        sizes = [(crop.shape[1], crop.shape[0]) for crop in crops]
+        curves = np.stack([bezier.from_box(np.array([0, 0, *size], float)) for size in sizes])
+        # A crop usually has a margin of its own.
+        curves = bezier.scale_height(curves, 0.9)
+        readings = read_lines(self.engine, list(map(_grey, crops)), curves, np.zeros(len(crops)))
+        settings = replace(self.settings, keep_line=0, keep_word=0)  # The caller has said that there is text.
+        return [build_line(r, 1, False, size, self.alphabet, settings) for r, size in zip(readings, sizes, strict=True)]
+
+
+def _grey(image: Array) -> Pyramid:
+    return Pyramid(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+
+
+def build_paragraph(lines: list[Line], curves: Array) -> Paragraph:
+    """Its outline is the convex hull of its lines (len(lines), 2, 4, 2)."""
+    polygon = lines[0].polygon
+    if len(lines) > 1:
+        points = [point for line in lines for point in line.polygon]
+        hull = cv2.convexHull(np.array(points, np.float32), returnPoints=False).ravel()
+        first = (np.array(points)[hull] @ upright(curves)).sum(1).argmin()
+        polygon = tuple(points[index] for index in np.roll(hull, -first))
+    return Paragraph(polygon, round(math.prod(line.score for line in lines), 4), tuple(lines))

@@ -1,0 +1,92 @@
+"""Reading lines: crops in batches of one width, a CTC draft, and one pass of the decoder."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from hts.alphabet import BLANK, SPACE, UNKNOWN
+from hts.arrays import Array
+from hts.geometry import bezier
+from hts.geometry.align import CROP_HEIGHT, Pyramid, crop_windows
+from hts.spotting.draft import draft
+from hts.spotting.engine import Engine
+
+BATCH_COLUMNS = 2048
+SURE = 0.8  # A line whose average character is less likely than this is also read from its other end.
+TURN_HANDICAP = 0.12  # How much better that reading must be, if the detector is sure of the direction.
+
+
+class Reading(NamedTuple):
+    """A line's K characters and spaces. Boxes are (u0, v0, u1, v1) in the frame of `curves`."""
+
+    curves: Array  # (2, 4, 2).
+    classes: Array  # (K,).
+    scores: Array  # (K,).
+    boxes: Array  # (K, 4), tight to the ink.
+    outlines: Array  # (K, 4), with a word's margin.
+
+    def merit(self) -> float:
+        """The mean chance of its characters. Unknown ones count as wrong, and short readings for less."""
+        letters = self.classes != SPACE
+        return float(self.scores[letters & (self.classes != UNKNOWN)].sum() / (letters.sum() + 0.3))
+
+
+def read_lines(engine: Engine, pyramids: Sequence[Pyramid], curves: Array, doubt: Array) -> list[Reading]:
+    """Read each of the lines (N, 2, 4, 2) from its grey image, turned by 180 degrees if that reads better.
+
+    `doubt` (N,), from 0 to 0.5, is the chance that a line's direction is wrong.
+    """
+    readings = _read(engine, pyramids, curves)
+    merits = np.array([reading.merit() for reading in readings])
+    unsure = np.array([not len(r.scores) or np.mean(r.scores * (r.classes != UNKNOWN)) < SURE for r in readings], bool)
+    again = np.flatnonzero(unsure | (doubt > 0.2))
+    for index, turned in zip(again, _read(engine, [pyramids[i] for i in again], bezier.turn(curves[again])), strict=True):
+        if turned.merit() > max(merits[index] + TURN_HANDICAP * (1 - 2 * doubt[index]), 0.7 - doubt[index]):
+            readings[index] = turned
+    return readings
+
+
+def _read(engine: Engine, pyramids: Sequence[Pyramid], curves: Array) -> list[Reading]:
+    windows, widths = crop_windows(curves)
+    by_width = defaultdict(list)
+    for index in np.argsort(-widths, kind="stable").tolist():
+        by_width[int(widths[index])].append(index)
+    batches = [
+        indices[start : start + count]
+        for width, indices in by_width.items()
+        for count in [max(1, BATCH_COLUMNS // width)]
+        for start in range(0, len(indices), count)
+    ]
+    crops = (np.stack([pyramids[i].align(curves[i], windows[i], widths[i]) for i in batch]) for batch in batches)
+    readings = {}
+    with ThreadPoolExecutor(engine.workers) as pool:
+        for batch, rows in zip(batches, pool.map(lambda some: list(decode(engine, some)), crops), strict=True):
+            for index, (classes, scores, *boxes) in zip(batch, rows, strict=True):
+                low, span = windows[index, :2], windows[index, 2:] - windows[index, :2]
+                factor, shift = np.tile(span * (CROP_HEIGHT / widths[index], 1), 2), np.tile(low, 2)
+                readings[index] = Reading(curves[index], classes, scores, *(box * factor + shift for box in boxes))
+    return [readings[index] for index in range(len(curves))]
+
+
+def decode(engine: Engine, crops: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """For each of the uint8 crops (B, 32, W): classes, scores, boxes and outlines, the last two in crop heights."""
+    features, log_probs = engine.run("encoder", crops)
+    offered, drafted = draft(log_probs)
+    counts = offered.sum(1)
+    frames = np.argsort(~offered, 1, kind="stable")[:, : max(1, counts.max())].astype(np.int64)
+    rows = np.arange(len(crops))[:, None]
+    previous = np.full_like(frames, BLANK)
+    previous[:, 1:] = drafted[rows, frames[:, :-1]]
+    checked, boxes, outlines = engine.run("decoder", features, log_probs[rows, frames], frames, previous)
+    classes, scores = checked.argmax(-1), np.exp(checked.max(-1))
+    for row, count in enumerate(counts):
+        kept = np.flatnonzero(classes[row, :count] != BLANK)
+        # A deletion that the decoder is unsure of, like a space, casts doubt on the character before it.
+        gaps = np.flatnonzero(np.isin(classes[row, :count], (BLANK, SPACE)))
+        letters = kept[classes[row, kept] != SPACE]
+        if len(letters):
+            np.multiply.at(scores[row], letters[(np.searchsorted(letters, gaps) - 1).clip(0)], scores[row, gaps])
+        yield classes[row, kept], scores[row, kept], boxes[row, kept], outlines[row, kept]
