@@ -12,6 +12,7 @@ train = dict(
     output_dir="output/hts",
     init_checkpoint="shipped",  # A model folder, a checkpoint, a list of them, or "shipped". Empty starts afresh.
     max_iter=10_000,
+    start_iter=0,  # Where in the schedule a run begins, for carrying on from exported weights.
     minutes=0,  # Above 0: save and stop after this long; `--resume` carries on.
     device="auto",  # CUDA when present.
     precision="auto",  # Or float32, bfloat16, float16.

@@ -43,13 +43,15 @@ def run(args: argparse.Namespace) -> int:
 
     def pages() -> Iterator[hts.Page]:
         named: dict[str, str] = {}
-        for file in tqdm(files, unit="image", disable=len(files) == 1, leave=False, delay=0.5):
+        for file in tqdm(files, unit="image", disable=True if len(files) == 1 else None, leave=False):
             try:
                 for index, image in enumerate(load_pages(file)):
                     page = replace(spotter(image), source=file, index=index)
                     name = image_id(page)
                     if (args.draw or args.format == "hiertext") and name in named:
-                        raise hts.ImageError(f"{file}: skipped, because {named[name]} has already taken the name {name}")
+                        raise hts.ImageError(
+                            f"{file}: skipped, because {named[name]} has already taken the name {name}"
+                        )
                     named[name] = file
                     if args.draw:
                         args.draw.mkdir(parents=True, exist_ok=True)

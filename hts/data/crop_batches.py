@@ -13,7 +13,7 @@ from hts.data.crops import Crop
 from hts.geometry.align import CROP_HEIGHT
 from hts.modeling.l2c2w.losses import CropBatch
 
-_PLAIN = str.maketrans("‘’“”„–—", "''\"\"\"--")
+_PLAIN = str.maketrans("‘’“”„–—", '\'\'"""--')
 
 
 class CropBatches:
@@ -23,7 +23,11 @@ class CropBatches:
     """
 
     def __init__(
-        self, sources: Sequence[tuple[float, Callable[[Random], Crop]]], groups: int, columns: int, characters: str = LATIN
+        self,
+        sources: Sequence[tuple[float, Callable[[Random], Crop]]],
+        groups: int,
+        columns: int,
+        characters: str = LATIN,
     ) -> None:
         self.shares, self.sources = zip(*sources, strict=True)
         self.groups, self.columns = groups, columns

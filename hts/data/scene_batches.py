@@ -73,7 +73,9 @@ class SceneBatches:
     def crop(self, rng: Random, image: Array, label: ImageLabel) -> Sample:
         scale, centre = self._view(rng, image.shape, label)
         quarter = rng.choice([1, 1, -1, -1, 2]) * math.pi / 2
-        angle = rng.choices([rng.gauss(0, 0.01), rng.gauss(0, 0.15), rng.uniform(-1.5, 1.5), quarter], [50, 37, 7, 6])[0]
+        angle = rng.choices([rng.gauss(0, 0.01), rng.gauss(0, 0.15), rng.uniform(-1.5, 1.5), quarter], [50, 37, 7, 6])[
+            0
+        ]
         stretch, cos, sin = 2 ** rng.gauss(0, 0.12), math.cos(angle), math.sin(angle)
         linear = scale * np.array([[cos, -sin], [sin, cos]]) * [stretch, 1 / stretch]
         transform = np.c_[linear, self.size / 2 - linear @ centre]
@@ -90,7 +92,9 @@ def _recolour(rng: Random, image: Array) -> Array:
     colour = rng.choices([0, rng.uniform(0.5, 1.3)], [1, 9])[0]
     gain = rng.uniform(0.55, 1.25) * (-1 if rng.random() < 0.1 else 1)
     mix = gain * (colour * np.eye(3)[order] + (1 - colour) / 3)
-    image = cv2.transform(image, np.c_[mix, [128 * (1 - gain) + rng.gauss(0, 5) for _ in range(3)]] + [0, 0, 0, rng.gauss(0, 15)])
+    image = cv2.transform(
+        image, np.c_[mix, [128 * (1 - gain) + rng.gauss(0, 5) for _ in range(3)]] + [0, 0, 0, rng.gauss(0, 15)]
+    )
     if rng.random() < 0.25:
         return damage.record(rng, image, rng.choice([1, rng.uniform(0.65, 1)]), rng.choice([0, 3, 7]), 0.5)
     return image

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -33,12 +34,18 @@ def _strip(pyramid: Pyramid, line: LineLabel) -> tuple[Array, Array]:
     for word in line.words:
         points = to_line(line.curves, word.sides.reshape(-1, 2)) * (width, BODY) + (BESIDE, ABOVE)
         top, bottom = points.reshape(word.sides.shape)
-        boxes.append([top[0, 0] + bottom[0, 0], 2 * top[:, 1].mean(), top[-1, 0] + bottom[-1, 0], 2 * bottom[:, 1].mean()])
+        boxes.append(
+            [top[0, 0] + bottom[0, 0], 2 * top[:, 1].mean(), top[-1, 0] + bottom[-1, 0], 2 * bottom[:, 1].mean()]
+        )
     return image, np.array(boxes).reshape(-1, 4) / 2
 
 
-def write_strips(dataset: Dataset, path: Path, quality: int = 92) -> None:
-    """Save the dataset's legible lines as JPEG strips with their labels, in one `.npz` file."""
+def _jpeg(image: Array) -> Array:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 92])[1]
+
+
+def write_strips(dataset: Dataset, path: Path, encode: Callable[[Array], Array] = _jpeg) -> None:
+    """Save the dataset's legible lines as encoded strips with their labels, in one `.npz` file."""
     pictures, entries = [], []
     for record in dataset.records():
         pyramid = Pyramid(load_image(record["file_name"]))
@@ -47,14 +54,14 @@ def write_strips(dataset: Dataset, path: Path, quality: int = 92) -> None:
             if height < 4 or length > MAX_ASPECT * height:
                 continue
             image, words = _strip(pyramid, line)
-            pictures.append(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1])
+            pictures.append(encode(image))
             whole = len(words) == len(line.text.split())
             boxes = words.round(1).tolist() if whole else []
             entries.append({"text": line.text, "words": boxes, "cased": record["case_sensitive"]})
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(f".{os.getpid()}.npz")
     ends = np.cumsum([0, *map(len, pictures)])
-    np.savez_compressed(partial, jpeg=np.concatenate(pictures), ends=ends, labels=np.bytes_(json.dumps(entries)))
+    np.savez_compressed(partial, pictures=np.concatenate(pictures), ends=ends, labels=np.bytes_(json.dumps(entries)))
     partial.replace(path)
 
 
@@ -70,7 +77,7 @@ class RealLines:
         if not path.exists():
             write_strips(dataset, path)
         with np.load(path) as saved:
-            self._jpeg, self._ends = saved["jpeg"], saved["ends"]
+            self._pictures, self._ends = saved["pictures"], saved["ends"]
             self._entries: list[dict[str, Any]] = json.loads(saved["labels"].item())
         self._punctuated = dataset.punctuated
         # Lines are drawn by their number of words, up to three, because most samples show only part of one.
@@ -82,7 +89,7 @@ class RealLines:
     def strip(self, index: int) -> tuple[Crop, Array]:
         """A whole strip in colour, and the line's box (4,) in it."""
         entry = self._entries[index]
-        image = np.asarray(cv2.imdecode(self._jpeg[self._ends[index] : self._ends[index + 1]], cv2.IMREAD_COLOR))
+        image = np.asarray(cv2.imdecode(self._pictures[self._ends[index] : self._ends[index + 1]], cv2.IMREAD_COLOR))
         text = entry["text"]
         words = np.array(entry["words"]) if entry["words"] else np.full((len(text.split()), 4), np.nan)
         strip = Crop(image, text, np.full((len(text), 4), np.nan), words, entry["cased"], self._punctuated)

@@ -140,7 +140,9 @@ def _by_id(document: Any, name: str) -> dict[str, Entry]:
     try:
         counts = Counter(entry["image_id"] for entry in document["annotations"])
     except (KeyError, TypeError) as error:
-        raise Error(f'the {name} is not in HierText\'s format: a list "annotations", each with an "image_id"') from error
+        raise Error(
+            f'the {name} is not in HierText\'s format: a list "annotations", each with an "image_id"'
+        ) from error
     if repeated := [image_id for image_id, count in counts.items() if count > 1]:
         raise Error(f"image {repeated[0]}: appears more than once in the {name}")
     return {entry["image_id"]: entry for entry in document["annotations"]}

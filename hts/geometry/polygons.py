@@ -80,7 +80,9 @@ def face_forwards(words: list[Array]) -> list[Array]:
     if len(words) == 1:
         return words
     onwards = np.gradient(np.stack(words).mean((1, 2)), axis=0)
-    return [bezier.turn(w) if (w[:, -1] - w[:, 0]).sum(0) @ way < 0 else w for w, way in zip(words, onwards, strict=True)]
+    return [
+        bezier.turn(w) if (w[:, -1] - w[:, 0]).sum(0) @ way < 0 else w for w, way in zip(words, onwards, strict=True)
+    ]
 
 
 def split_at_half_circle(words: list[Array]) -> list[slice]:

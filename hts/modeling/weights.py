@@ -44,7 +44,9 @@ def read_checkpoint(path: Path) -> dict[str, Half]:
     except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, IndexError, TypeError) as error:
         raise ModelError(f"{path}: not a whole checkpoint from train_net.py") from error
     if description["format_version"] != CHECKPOINT_VERSION:
-        raise ModelError(f"{path}: checkpoint format {description['format_version']!r} is unknown to this release of HTS")
+        raise ModelError(
+            f"{path}: checkpoint format {description['format_version']!r} is unknown to this release of HTS"
+        )
     return _split(description, state)
 
 

@@ -37,7 +37,9 @@ class ModelFolder:
             alphabet = Alphabet(data["recognizer"]["characters"])
             return cls(Path(path), halves, alphabet, Settings(**data["settings"]), dict(data["sha256"]))
         except OSError as error:
-            raise ModelError(f"{path}: not a model folder from `hts export` ({DESCRIPTION}: {error.strerror})") from error
+            raise ModelError(
+                f"{path}: not a model folder from `hts export` ({DESCRIPTION}: {error.strerror})"
+            ) from error
         except (ValueError, KeyError, TypeError) as error:
             raise ModelError(f"{file}: damaged ({error!r})") from error
 

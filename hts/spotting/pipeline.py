@@ -12,10 +12,10 @@ from hts.geometry import bezier
 from hts.geometry.align import Pyramid
 from hts.page import Line, Page, Paragraph
 from hts.spotting import layout
-from hts.spotting.detection import detect
+from hts.spotting.detection import Lines, detect
 from hts.spotting.engine import Engine
 from hts.spotting.order import reading_order, upright
-from hts.spotting.recognition import read_lines
+from hts.spotting.recognition import Reading, read_lines
 from hts.spotting.settings import Settings
 from hts.spotting.words import build_line
 
@@ -27,24 +27,32 @@ class Pipeline:
         self.engine, self.alphabet, self.settings = engine, alphabet, settings
 
     def spot(self, image: Array, source: str | None = None, index: int = 0) -> Page:
-        size = image.shape[1], image.shape[0]
+        page = self.assemble(*self.find(image), (image.shape[1], image.shape[0]))
+        return replace(page, source=source, index=index)
+
+    def find(self, image: Array) -> tuple[Lines, list[Reading]]:
+        """Every line detected, and its reading."""
         found = detect(self.engine, image, self.settings)
-        is_line, is_turned, is_stacked = found.chances.T
-        curves = np.where(is_turned[:, None, None, None] > 0.5, bezier.turn(found.curves), found.curves)
-        readings = read_lines(self.engine, [_grey(image)] * len(curves), curves, np.minimum(is_turned, 1 - is_turned))
+        turned = found.chances[:, 1]
+        curves = np.where(turned[:, None, None, None] > 0.5, bezier.turn(found.curves), found.curves)
+        return found, read_lines(self.engine, [_grey(image)] * len(curves), curves, np.minimum(turned, 1 - turned))
+
+    def assemble(self, found: Lines, readings: list[Reading], size: tuple[int, int]) -> Page:
+        """The plausible lines as paragraphs in reading order, for an image of `size` (width, height)."""
+        is_line, _, is_stacked = found.chances.T
         built = [
             build_line(reading, chance, stacked > 0.5, size, self.alphabet, self.settings)
             for reading, chance, stacked in zip(readings, is_line, is_stacked, strict=True)
         ]
         kept = [i for i, line in enumerate(built) if line.words]
         if not kept:
-            return Page((), *size, source, index)
+            return Page((), *size)
         curves = np.stack([readings[i].curves for i in kept])
         nearest, geometry, linkable = layout.pair_geometry(curves)
         [logits] = self.engine.run("layout", found.embeddings[kept], nearest.astype(np.int64), geometry)
         groups = reading_order(curves, layout.group(nearest, logits, linkable, self.settings.link))
         paragraphs = (build_paragraph([built[kept[i]] for i in group], curves[group]) for group in groups)
-        return Page(tuple(paragraphs), *size, source, index)
+        return Page(tuple(paragraphs), *size)
 
     def read(self, crops: list[Array]) -> list[Line]:
         """One Line for each image, whose whole area is taken as the line."""

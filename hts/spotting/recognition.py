@@ -43,7 +43,9 @@ def read_lines(engine: Engine, pyramids: Sequence[Pyramid], curves: Array, doubt
     merits = np.array([reading.merit() for reading in readings])
     unsure = np.array([not len(r.scores) or np.mean(r.scores * (r.classes != UNKNOWN)) < SURE for r in readings], bool)
     again = np.flatnonzero(unsure | (doubt > 0.2))
-    for index, turned in zip(again, _read(engine, [pyramids[i] for i in again], bezier.turn(curves[again])), strict=True):
+    for index, turned in zip(
+        again, _read(engine, [pyramids[i] for i in again], bezier.turn(curves[again])), strict=True
+    ):
         if turned.merit() > max(merits[index] + TURN_HANDICAP * (1 - 2 * doubt[index]), 0.7 - doubt[index]):
             readings[index] = turned
     return readings

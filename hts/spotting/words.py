@@ -42,24 +42,34 @@ def _sorted_corners(boxes: Array) -> Array:
     return np.sort(boxes.reshape(-1, 2, 2), 1).reshape(-1, 4)
 
 
+def cut_words(reading: Reading) -> tuple[Array, Array, Array, Array]:
+    """For a reading with at least one letter: the indices (K,) of all but its spaces, where among those each word
+    starts (W,), their scores (K,), and whether most of each word is in the alphabet (W,).
+    """
+    letters = np.flatnonzero(reading.classes != SPACE)
+    starts = np.flatnonzero(np.diff(letters, prepend=-2) > 1)
+    in_alphabet = reading.classes[letters] != UNKNOWN
+    known = 2 * np.add.reduceat(in_alphabet, starts, dtype=int) > np.diff(starts, append=len(letters))
+    return letters, starts, reading.scores[letters].astype(float) * in_alphabet, known
+
+
 def build_line(
     reading: Reading, chance: float, stacked: bool, size: tuple[int, int], alphabet: Alphabet, settings: Settings
 ) -> Line:
     """The Line, less its implausible words, or EMPTY. `chance` is the detector's belief that it is a line."""
-    letters = np.flatnonzero(reading.classes != SPACE)
-    if not len(letters):
+    if (reading.classes == SPACE).all():
         return EMPTY
-    starts = np.flatnonzero(np.diff(letters, prepend=-2) > 1)
+    letters, starts, char_scores, known = cut_words(reading)
     classes = reading.classes[letters]
-    char_scores = np.where(classes == UNKNOWN, 0, reading.scores[letters].astype(float))
     scores = logistic(evidence(char_scores, starts, chance) @ settings.calibration)
-    known = np.add.reduceat(classes != UNKNOWN, starts, dtype=int) * 2 > np.diff(starts, append=len(letters))
     kept = np.flatnonzero(known & (scores >= settings.keep_word))
     if not len(kept) or scores[kept].max() < settings.keep_line:
         return EMPTY
 
     outlines = _sorted_corners(reading.outlines[letters])
-    boxes = np.hstack([np.minimum.reduceat(outlines[:, :2], starts), np.maximum.reduceat(outlines[:, 2:], starts)])[kept]
+    boxes = np.hstack([np.minimum.reduceat(outlines[:, :2], starts), np.maximum.reduceat(outlines[:, 2:], starts)])[
+        kept
+    ]
     boxes = np.vstack([boxes, [*boxes[:, :2].min(0), *boxes[:, 2:].max(0)]])
     char_points = align.to_image(reading.curves, box_corners(_sorted_corners(reading.boxes[letters])))
     word_points = _outlines(reading.curves, boxes, _points_per_side(reading.curves))

@@ -76,6 +76,8 @@ def train(cfg: Any, resume: bool) -> None:
     model = build_model(cfg)
     cfg.optimizer.model = model
     optimizer = instantiate(cfg.optimizer)
+    for group in optimizer.param_groups:  # A scheduler that does not begin at step 0 asks for this.
+        group["initial_lr"] = group["lr"]
     loader = instantiate(cfg.dataloader.train)
     replica = create_ddp_model(model, broadcast_buffers=False)
     trainer = Trainer(replica, loader, optimizer, cfg.train.precision, cfg.train.clip)
@@ -95,7 +97,7 @@ def train(cfg: Any, resume: bool) -> None:
             TimeLimit(cfg.train.minutes, checkpointer) if cfg.train.minutes else None,
         ]
     )
-    start = 0
+    start = cfg.train.start_iter
     if checkpointer.has_checkpoint():
         checkpointer.resume_or_load("")
         start = trainer.iter + 1

@@ -28,7 +28,7 @@ class Ink:
 
 
 class Font:
-    """One Fontsource file, with its Latin Extended companion where there is one."""
+    """One font file, with its Fontsource Latin Extended companion where there is one."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -112,12 +112,16 @@ class Font:
         return Ink(text, mask, boxes, np.array([-pad, -pad, width + pad, height + pad]), -low[1])
 
 
+def font_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if path.suffix in (".woff", ".ttf", ".otf"))
+
+
 class Fonts:
     """The fonts under a folder made by `tools/fetch_assets.py`, by role."""
 
     def __init__(self, folder: Path) -> None:
         self.roles = {
-            role: [Font(path) for path in sorted((folder / role).glob("*.woff")) if "-latin-ext-" not in path.name]
+            role: [Font(path) for path in font_files(folder / role) if "-latin-ext-" not in path.name]
             for role in ("document", "text", "display", "foreign")
         }
         if not self.roles["document"]:

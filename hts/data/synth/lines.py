@@ -47,7 +47,9 @@ def _surround(rng: Random, ink: Ink, neighbours: float, rules: float) -> Array:
     if rng.random() < rules:
         y = MARGIN + (int(ink.baseline) + rng.randint(0, 8) if rng.random() < 0.8 else -rng.randint(2, 6))
         start = rng.choice([0, MARGIN, rng.randrange(MARGIN + width)])
-        cv2.line(mask, (start, y), (width + rng.choice([1, 2]) * MARGIN, y + rng.randint(-1, 1)), 255, rng.randint(1, 2))
+        cv2.line(
+            mask, (start, y), (width + rng.choice([1, 2]) * MARGIN, y + rng.randint(-1, 1)), 255, rng.randint(1, 2)
+        )
     if rng.random() < rules / 3:
         x = rng.choice([MARGIN - rng.randint(4, 10), MARGIN + width + rng.randint(4, 10)])
         cv2.line(mask, (x, 0), (x, len(mask)), 255, rng.randint(1, 2))

@@ -10,6 +10,7 @@ import numpy as np
 from hts.arrays import Array
 from hts.data import damage
 from hts.data.hiertext import select
+from hts.io.images import load_image
 
 
 class Backgrounds:
@@ -20,7 +21,7 @@ class Backgrounds:
 
     @cached_property
     def _photos(self) -> list[Array]:
-        return [np.asarray(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)) for path in self._paths]
+        return list(map(load_image, self._paths))
 
     def patch(self, rng: Random, height: int, width: int) -> Array:
         """A float32 RGB picture (height, width, 3)."""

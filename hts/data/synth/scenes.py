@@ -74,7 +74,9 @@ class Scenes:
         for _ in range(1 if stacked else rng.choice([1, 1, 1, 2, 2, 3, 4])):
             text = self.assets.texts.sign(rng) if size > 22 else self.assets.texts.prose(rng, rng.randint(3, 22))
             text = text[: max(2, int(self.size / size / (0.7 + tracking)))]
-            ink = font.render(font.adapt(text.upper() if stacked else text), tracking, rng.uniform(0.2, 0.6), em, stacked)
+            ink = font.render(
+                font.adapt(text.upper() if stacked else text), tracking, rng.uniform(0.2, 0.6), em, stacked
+            )
             inks.append(scaled(ink, size / em * rng.choice([1, 1, rng.uniform(0.75, 1.2)])))
         margin, gap, align = round(size * 0.35), size * rng.uniform(0.08, 0.55), rng.choice([0, 0.5, 0.5])
         width = max(ink.mask.shape[1] for ink in inks)

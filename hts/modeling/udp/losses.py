@@ -103,7 +103,10 @@ def _query_losses(
     fitted = tensor(share * (every.overlap > 0.45))
     box, shape = decouple(Frame(proposals).from_image(tensor(every.targets)))
     flags = np.concatenate(
-        [np.append(np.c_[t.stacked, t.directed], [[0, 0]], 0)[m.line.clip(-1)] for m, t in zip(matches, truths, strict=True)]
+        [
+            np.append(np.c_[t.stacked, t.directed], [[0, 0]], 0)[m.line.clip(-1)]
+            for m, t in zip(matches, truths, strict=True)
+        ]
     )
     answers = np.c_[(every.overlap * 2).clip(max=1), every.turned, flags[:, 0]]
     entropy = F.binary_cross_entropy_with_logits(queries.logits, tensor(answers), reduction="none")

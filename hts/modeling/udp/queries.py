@@ -100,7 +100,9 @@ class QueryDecoder(nn.Module):
     def sample(fine: Tensor, coarse: Tensor, proposals: Tensor) -> Tensor:
         """Features (N, COLUMNS, F) along proposals (N, 2, 4, 2), from one image's maps (1, C, H, W)."""
         points = Frame(proposals).grid()[None]
-        grid = torch.stack([points[..., 0] / fine.shape[3], points[..., 1] / fine.shape[2]], -1) * (2 / FIELD_STRIDE) - 1
+        grid = (
+            torch.stack([points[..., 0] / fine.shape[3], points[..., 1] / fine.shape[2]], -1) * (2 / FIELD_STRIDE) - 1
+        )
         rows = F.grid_sample(fine.float(), grid.flatten(2, 3), align_corners=False)[0].permute(1, 2, 0)
         middle = F.grid_sample(coarse.float(), grid[:, :, :, len(ROWS) // 2], align_corners=False)[0].permute(1, 2, 0)
         return torch.cat([rows.reshape(proposals.shape[0], COLUMNS, len(ROWS) * fine.shape[1]), middle], -1)

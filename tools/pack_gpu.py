@@ -1,0 +1,114 @@
+"""Pack the code, weights, detectron2, fonts, text and real data into one small archive for an offline GPU host."""
+
+import argparse
+import importlib.util
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+from detectron2.config import LazyConfig, instantiate
+from detectron2.utils.file_io import PathManager
+from fontTools.ttLib import TTFont
+
+from hts.arrays import Array
+from hts.data.hiertext import Dataset
+from hts.data.strips import strips_path, write_strips
+from hts.data.synth.fonts import font_files
+from hts.io.images import load_image
+from hts.modeling.export import export
+
+ROOT = Path(__file__).parents[1]
+LIMIT = 60 << 20
+PURE_PYTHON = "detectron2 fvcore iopath yacs omegaconf hydra antlr4 termcolor tabulate portalocker cloudpickle".split()
+WHEELS = ["shapely", "pycocotools"]
+PLATFORMS = ["manylinux_2_28_x86_64", "manylinux_2_24_x86_64", "manylinux2014_x86_64"]
+PHOTO_QUALITY, STRIP_QUALITY = 12, 45
+SKIP = shutil.ignore_patterns("__pycache__", "*.so", "csrc", "model_zoo")
+
+
+def webp(image: Array, quality: int) -> Array:
+    return cv2.imencode(".webp", image, [cv2.IMWRITE_WEBP_QUALITY, quality])[1]
+
+
+def pack_code(bundle: Path, weights: list[str], python: str) -> None:
+    for name in ("hts", "configs", "projects"):
+        shutil.copytree(ROOT / name, bundle / name, ignore=SKIP)
+    if weights:
+        export(weights, bundle / "hts/weights")
+    shutil.copy(ROOT / "tools/train_slice.sh", bundle)
+    for name in PURE_PYTHON:
+        spec = importlib.util.find_spec(name)
+        if spec is None or spec.origin is None:
+            sys.exit(f"{name} is missing: run this in the training environment")
+        shutil.copytree(Path(spec.origin).parent, bundle / "vendor" / name, ignore=SKIP)
+    (bundle / "vendor/detectron2/_C.py").touch()  # HTS uses none of the compiled operators.
+    options = ["--no-deps", "--no-compile", "--only-binary=:all:", f"--python-version={python}"]
+    options += [f"--platform={platform}" for platform in PLATFORMS]
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--target", bundle / "vendor", *options, *WHEELS], check=True
+    )
+
+
+def pack_assets(source: Path, target: Path) -> None:
+    """Fonts lose the tables that the synthesiser never reads, and their own compression, which hides them from xz."""
+    shutil.copytree(source, target, ignore=shutil.ignore_patterns("heldout"))
+    for path in [file for role in (target / "fonts").iterdir() for file in font_files(role)]:
+        font = TTFont(path, recalcBBoxes=False)
+        for table in {"GPOS", "GSUB", "GDEF", "kern", "DSIG"} & set(font.keys()):
+            del font[table]
+        font.flavor = None
+        path.unlink()
+        font.save(path.with_suffix(".ttf"))
+
+
+def pack_photos(files: list[Path], target: Path) -> None:
+    """Copies of the same size, so that the labels still fit."""
+
+    def copy(file: Path) -> None:
+        webp(load_image(file)[..., ::-1], PHOTO_QUALITY).tofile(target / f"{file.stem}.webp")
+
+    target.mkdir(parents=True)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(copy, files))
+
+
+def pack_dataset(dataset: Dataset, target: Path) -> None:
+    """Photos hard enough compressed for the detector, and lines cut from the originals for the recognizer."""
+    source = Path(dataset.folder)
+    pack_photos(sorted((source / "images").iterdir()), target / source.name / "images")
+    shutil.copyfile(source / "gt.json.gz", target / source.name / "gt.json.gz")
+    write_strips(dataset, strips_path(dataset, target / "cache"), lambda strip: webp(strip, STRIP_QUALITY))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-o", "--output", type=Path, default=Path("output/hts-gpu.tar.xz"))
+    parser.add_argument("--weights", nargs="+", default=[], help="as for `hts export`; default: the shipped model")
+    parser.add_argument("--python", default="3.12", help="the host's version; default: %(default)s")
+    args = parser.parse_args()
+    PathManager.set_logging(False)
+    data = LazyConfig.load(str(ROOT / "configs/common/data.py"))
+    with tempfile.TemporaryDirectory() as scratch:
+        bundle = Path(scratch, "hts-gpu")
+        pack_code(bundle, args.weights, args.python)
+        pack_assets(Path(data.assets.folder), bundle / "datasets/synth")
+        pack_photos(sorted(Path(data.assets.backgrounds).iterdir()), bundle / "datasets/backgrounds")
+        for source in data.dataloader.train.crops.sources:
+            if "dataset" in source[-1]:
+                pack_dataset(instantiate(source[-1].dataset), bundle / "datasets")
+        args.output.parent.mkdir(parents=True, exist_ok=True)
+        with tarfile.open(args.output, "w:xz") as archive:
+            archive.add(bundle, bundle.name)
+    size = args.output.stat().st_size
+    print(f"{args.output}: {size / 2**20:.1f} MiB")
+    if size > LIMIT:
+        sys.exit(f"that is over the limit of {LIMIT >> 20} MiB: lower PHOTO_QUALITY")
+
+
+if __name__ == "__main__":
+    main()
