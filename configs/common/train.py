@@ -6,7 +6,7 @@ from hts.training.optimizer import Muon
 from hts.training.schedule import Trapezoid
 
 optimizer = L(Muon)(lr=2e-3, weight_decay=0.1, backbone_factor=0.5)
-lr_multiplier = L(Trapezoid)(warmup=0.01, decay=0.6)
+lr_multiplier = L(Trapezoid)(warmup=0.01, decay=0.8)
 
 train = dict(
     output_dir="output/hts",

@@ -95,7 +95,7 @@ def _displayed(image: Image.Image) -> Array:
         image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I") or image.mode == "F":  # Pillow would clip these at 255.
         levels = np.asarray(image, np.float32)
-        image = Image.fromarray((levels.clip(0) * (255 / max(levels.max(), 1))).astype(np.uint8))
+        image = Image.fromarray((levels.clip(0) * (255 / max(float(levels.max()), 1))).astype(np.uint8))
     if image.has_transparency_data:
         image = image.convert("RGBA")
         # Pale lettering would vanish on white.

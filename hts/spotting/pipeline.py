@@ -74,7 +74,7 @@ def build_paragraph(lines: list[Line], curves: Array) -> Paragraph:
     polygon = lines[0].polygon
     if len(lines) > 1:
         points = [point for line in lines for point in line.polygon]
-        hull = cv2.convexHull(np.array(points, np.float32), returnPoints=False).ravel()
+        hull: Array = cv2.convexHull(np.array(points, np.float32), returnPoints=False).ravel()
         first = (np.array(points)[hull] @ upright(curves)).sum(1).argmin()
         polygon = tuple(points[index] for index in np.roll(hull, -first))
     return Paragraph(polygon, round(math.prod(line.score for line in lines), 4), tuple(lines))

@@ -4,6 +4,8 @@ The fields are the chance of being in a line's *core*, at stride 2, and at strid
 cosine and sine of twice its angle so that it has no sign, and the log of the line's height in pixels.
 """
 
+import itertools
+
 import cv2
 import numpy as np
 
@@ -27,7 +29,7 @@ def propose(core: Array, fields: Array, threshold: float) -> tuple[Array, Array]
         return np.empty((0, 2, 4, 2)), np.empty(0)
     flat = np.flatnonzero(mask)
     flat = flat[np.argsort(components.ravel()[flat], kind="stable")]
-    owner = components.ravel()[flat] - 1
+    owner: Array = components.ravel()[flat] - 1
     rows, columns = np.divmod(flat, core.shape[1])
     starts = np.searchsorted(owner, np.arange(count - 1))
     weight = core[rows, columns].astype(float)
@@ -106,7 +108,7 @@ def _arcs(points: Array, height: float, misfit: float) -> list[Array]:
     inset = min(CORE_INSET * height / radius.mean(), np.pi - angle.max() / 2)
     cuts = np.linspace(-inset, angle.max() + inset, 3 if angle.max() > 1.25 * np.pi else 2)
     pieces = []
-    for start, stop in zip(cuts, cuts[1:], strict=False):
+    for start, stop in itertools.pairwise(cuts):
         at = np.linspace(start, stop, len(_STATIONS))
         line = points.mean() + x + 1j * y + profile(at.clip(0, angle.max())) * np.exp(1j * (first + at))
         pieces.append(_curves(line, np.gradient(line, edge_order=2), np.full(len(at), height)))

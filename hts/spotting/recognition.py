@@ -42,7 +42,7 @@ def read_lines(engine: Engine, pyramids: Sequence[Pyramid], curves: Array, doubt
     readings = _read(engine, pyramids, curves)
     merits = np.array([reading.merit() for reading in readings])
     unsure = np.array([not len(r.scores) or np.mean(r.scores * (r.classes != UNKNOWN)) < SURE for r in readings], bool)
-    again = np.flatnonzero(unsure | (doubt > 0.2))
+    again = np.flatnonzero(unsure | (doubt > 0.2)).tolist()
     for index, turned in zip(
         again, _read(engine, [pyramids[i] for i in again], bezier.turn(curves[again])), strict=True
     ):

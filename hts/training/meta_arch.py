@@ -31,7 +31,7 @@ class HTS(nn.Module):
         """
         return self._losses(batched_inputs) if self.training else self._pages(batched_inputs)
 
-    def _losses(self, batches: list[SceneBatch | CropBatch]) -> dict[str, Tensor]:
+    def _losses(self, batches: list[Any]) -> dict[str, Tensor]:
         device = next(self.parameters()).device
         moved = [batch._make(x.to(device) if isinstance(x, Tensor) else x for x in batch) for batch in batches]
         losses = {}
@@ -48,5 +48,5 @@ class HTS(nn.Module):
         engine = TorchEngine(self.detector, self.recognizer)
         pipeline = Pipeline(engine, self.recognizer.alphabet, self.pipeline_settings)
         names = [record.get("file_name") for record in records]
-        images = (load_image(record.get("image", name)) for record, name in zip(records, names, strict=True))
+        images = (load_image(record["image" if "image" in record else "file_name"]) for record in records)
         return [{"page": pipeline.spot(image, name)} for image, name in zip(images, names, strict=True)]

@@ -14,7 +14,7 @@ from detectron2.utils import comm
 from fvcore.common.checkpoint import Checkpointer
 
 from hts.errors import ModelError
-from hts.modeling.weights import HALVES, build_halves, inherited_settings, load_half, read_halves
+from hts.modeling.weights import build_halves, inherited_settings, load_half, read_halves
 from hts.training.checkpoints import build_checkpointer
 from hts.training.meta_arch import HTS
 from hts.training.trainer import Trainer
@@ -58,15 +58,16 @@ def build_model(cfg: Any) -> HTS:
     device = cfg.train.device
     if device == "auto":
         device = "cuda" if torch.cuda.is_available() else "cpu"
-    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
+    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def evaluate(cfg: Any, model: HTS) -> dict[str, Any]:
     """Score on `dataloader.test`. A model with one half borrows the other from the initial or shipped weights."""
     if model.detector is None or model.recognizer is None:
-        spare = dict(zip(HALVES, build_halves(read_halves(["shipped", *_sources(cfg)])), strict=True))
-        whole = HTS(**spare | dict(model.named_children())).to(next(model.parameters()).device)
-        whole.pipeline_settings, model = model.pipeline_settings, whole
+        detector, recognizer = build_halves(read_halves(["shipped", *_sources(cfg)]))
+        whole = HTS(model.detector or detector, model.recognizer or recognizer).to(next(model.parameters()).device)
+        # Evaluation hands every part back in the mode of the whole.
+        whole.pipeline_settings, model = model.pipeline_settings, whole.train(model.training)
     results = inference_on_dataset(model, instantiate(cfg.dataloader.test), instantiate(cfg.dataloader.evaluator))
     print_csv_format(results)
     return dict(results)

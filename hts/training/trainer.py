@@ -37,7 +37,7 @@ class Trainer(SimpleTrainer):
         with torch.autocast(self.device.type, self.precision, enabled=self.precision != torch.float32):
             losses = self.model(data)
         self.optimizer.zero_grad()
-        self.scaler.scale(sum(losses.values())).backward()
+        self.scaler.scale(torch.stack(list(losses.values())).sum()).backward()
         self._write_metrics(losses, data_time)
         self.scaler.unscale_(self.optimizer)
         for half in self.halves:

@@ -146,7 +146,7 @@ class Pages:
         margin, gutter = rng.uniform(2, 30), size * rng.uniform(1.2, 3)
         count = rng.choice([1, 1, 2, 3][: 2 + (size < 20) + (size < 13)])
         width = (self.size - 2 * margin - gutter * (count - 1)) / count
-        shares = rng.choice([[2, 8, 1, 0.5, 1], [2, 1, 3, 6, 1]])
+        shares = rng.choice([[4, 16, 2, 1, 2], [2, 1, 3, 6, 1]])
         for index in range(count):
             column = Column(rng, self.assets, sheet, size, (margin + index * (width + gutter), margin, width))
             while column.y < self.size - size:

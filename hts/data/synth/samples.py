@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
 from random import Random
@@ -29,7 +29,7 @@ from hts.spotting.words import as_polygons
 def write_samples(assets: Assets, folder: Path, kinds: Sequence[str], count: int, size: int, seed: int) -> None:
     """Write `images/`, `gt.json.gz`, and under `drawn/` each image with its labels."""
     rng = Random(seed)
-    sources = {
+    sources: dict[str, Callable[[Random], tuple[Array, ImageLabel]]] = {
         "lines": lambda rng: _as_scene(rng.choice([SignLines, PrintLines])(assets)(rng)),
         "scenes": Scenes(assets, size),
         "pages": Pages(assets, size),

@@ -1,6 +1,7 @@
 """The backbone, a feature pyramid and the dense head."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import timm
 import torch
@@ -15,7 +16,7 @@ class DenseNet(nn.Module):
 
     def __init__(self, backbone: str, channels: Sequence[int], pretrained: bool) -> None:
         super().__init__()
-        full = timm.create_model(backbone, pretrained=pretrained)
+        full: Any = timm.create_model(backbone, pretrained=pretrained)
         # The stem's edge filters suit text as they are, and its backward pass is among the dearest.
         self.stem = nn.Sequential(full.conv_stem, full.bn1).requires_grad_(False)
         self.backbone = nn.ModuleList(full.blocks[:4])

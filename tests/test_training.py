@@ -1,0 +1,92 @@
+"""`train_net.py`, run as users run it, on synthetic stand-ins for the real sets."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from conftest import ROOT, SIGN
+
+import hts
+from hts.cli import main
+from hts.modeling.l2c2w.losses import WEIGHTS as RECOGNIZER_LOSSES
+from hts.modeling.udp.losses import WEIGHTS as DETECTOR_LOSSES
+from hts.spotting.model_folder import SHIPPED, WEIGHTS
+from hts.training.optimizer import orthogonalise
+
+SMALL_SCENES = ["dataloader.train.scenes.size=128", "dataloader.train.scenes.batch_size=6"]
+SMALL_CROPS = ["dataloader.train.crops.columns=1024", "dataloader.train.crops.groups=2"]
+
+
+@pytest.fixture
+def train_net(data_root, tmp_path):
+    def run(config, *arguments, fails=False):
+        command = [
+            sys.executable,
+            ROOT / "projects/HTS/train_net.py",
+            f"--config-file={ROOT}/configs/default/{config}.py",
+        ]
+        command += [*arguments, f"train.output_dir={tmp_path}", "train.device=cpu", "train.seed=1"]
+        environment = os.environ | {"DETECTRON2_DATASETS": str(data_root)}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert bool(done.returncode) == fails, done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+def test_a_short_run_lowers_every_loss_resumes_and_exports(train_net, tmp_path):
+    tiny = ["model.recognizer.channels=[16,32,32]", "model.recognizer.width=64", "model.recognizer.encoder_layers=1"]
+    options = [
+        *SMALL_SCENES,
+        *SMALL_CROPS,
+        *tiny,
+        "train.init_checkpoint=''",
+        "train.max_iter=400",
+        "optimizer.lr=4e-3",
+    ]
+    assert "Stopping at the time limit" in train_net("hts", *options, "train.minutes=0.1")
+    stopped = torch.load(tmp_path / (tmp_path / "last_checkpoint").read_text())["iteration"]
+    assert "pass --resume" in train_net("hts", *options, fails=True)
+    log = train_net("hts", "--resume", *options)
+    assert f"Starting training from iteration {stopped + 1}" in log
+    assert "H_PQ" in log
+    assert list(tmp_path.glob("events.out.tfevents.*"))
+
+    rows = [row for row in map(json.loads, (tmp_path / "metrics.json").read_text().splitlines()) if "total_loss" in row]
+    for name in DETECTOR_LOSSES | RECOGNIZER_LOSSES:
+        # The decoders have nothing to correct until there are drafts and proposals, so their losses first rise.
+        values = [row[name] for row in rows]
+        assert np.mean(values[-3:]) < 0.9 * max(np.convolve(values[:12], np.ones(3) / 3, "valid")), (name, values)
+
+    assert main(["export", str(tmp_path / "model_final.pth"), "-o", str(tmp_path / "model")]) == 0
+    onnx, pytorch = (hts.Spotter(tmp_path / "model", engine=engine) for engine in ("onnx", "torch"))
+    assert onnx(SIGN).text == pytorch(SIGN).text
+
+
+@pytest.mark.parametrize(("half", "small"), [("detector", SMALL_SCENES), ("recognizer", SMALL_CROPS)])
+def test_each_half_trains_alone_from_the_shipped_weights_in_mixed_precision(train_net, tmp_path, half, small):
+    log = train_net(half, *small, "train.max_iter=2", "train.precision=bfloat16", "optimizer.lr=1e-3")
+    assert "in torch.bfloat16" in log and "H_PQ" in log
+    assert main(["export", str(tmp_path / "model_final.pth"), "-o", str(tmp_path / "model")]) == 1
+    assert main(["export", "shipped", str(tmp_path / "model_final.pth"), "-o", str(tmp_path / "model")]) == 0
+    before, after = (safetensors.numpy.load_file(folder / WEIGHTS) for folder in (SHIPPED, tmp_path / "model"))
+    assert {key.split(".")[0] for key in before if not np.array_equal(before[key], after[key])} == {half}
+    assert "HARBOUR" in hts.Spotter(tmp_path / "model")(SIGN).text
+
+
+def test_eval_only_scores_the_shipped_weights(train_net):
+    *_, names, values = (
+        row.split("copypaste: ")[1] for row in train_net("hts", "--eval-only").splitlines() if "copypaste: " in row
+    )
+    assert dict(zip(names.split(","), map(float, values.split(",")), strict=True))["Bag_Fscore"] > 20
+
+
+@pytest.mark.parametrize("shape", [(16, 64), (64, 16)])
+def test_orthogonalise_evens_out_singular_values(shape):
+    values = torch.linalg.svdvals(orthogonalise(torch.randn(shape, generator=torch.Generator().manual_seed(0))))
+    assert values.min() > 0.6 and values.max() < 1.3
