@@ -37,7 +37,7 @@ def main() -> None:
         font, sheet = Font(FONTS / f"{name}-normal.woff"), Sheet(300, 800)
         for row, text in enumerate(texts):
             ink = font.render(text, em=size)
-            sheet.write(ink, 400 - ink.mask.shape[1] / 2, 150 + size * (0.35 + 1.55 * (row - (len(texts) - 1) / 2)))
+            sheet.write(ink, 400 - ink.mask.shape[1] / 2, 150 + size * (0.35 + 1.3 * (row - (len(texts) - 1) / 2)))
         cos, sin = np.cos(angle), np.sin(angle)
         view = np.array([[cos, -sin, centre[0]], [sin, cos, centre[1]], [0, 0, 1]])
         coverage = cv2.remap(sheet.mask, *Placement(np.array([400, 150]), curvature, view).to_sheet(x, y), 1) / 255

@@ -68,11 +68,11 @@ def test_anchors_substitute_insert_and_delete():
 
 def test_a_careless_label_allows_other_spellings():
     batch, alphabet = (
-        collate(crop("CAFE", cased=False, punctuated=False), crop("CAFE")),
+        collate(crop("CAFE", case="careless", punctuated=False), crop("CAFE")),
         Alphabet(small().alphabet.characters),
     )
     printed = torch.nn.functional.one_hot(torch.tensor(alphabet.encode("Café.")), len(alphabet)).float().log()
-    careless, careful = respell(printed.expand(2, -1, -1), batch.spelling).argmax(-1).tolist()
+    careless, careful = respell(printed.expand(2, -1, -1), batch)[..., :-1].argmax(-1).tolist()
     assert collapse(careless) == batch.labels[0].tolist()
     assert alphabet.decode(careful) == "Café."
 

@@ -9,10 +9,14 @@ import numpy as np
 import torch
 
 from hts.alphabet import BLANK, LATIN, SPACE, Alphabet
+from hts.arrays import Array
 from hts.data.crops import Crop
 from hts.geometry.align import CROP_HEIGHT
 from hts.modeling.l2c2w.losses import CropBatch
 
+# The credit for a spelling that a careless label allows but does not have. At full credit nothing would hold the
+# recognizer back from stray capitals and marks in real photographs.
+OTHER_SPELLING = 0.4
 _PLAIN = str.maketrans("‘’“”„–—", '\'\'"""--')
 
 
@@ -50,22 +54,23 @@ class CropBatches:
                 yield step
                 step = []
 
-    def spelling(self, crop: Crop) -> np.ndarray:
-        """The class (C,) that each class counts as, under this crop's label."""
-        spelling = np.arange(len(self.alphabet)) if crop.cased else self._uncased.copy()
+    def spelling(self, crop: Crop) -> tuple[Array, Array]:
+        """`CropBatch`'s spelling (C,) and credit (C,) under this crop's label."""
+        own, label = np.arange(len(self.alphabet)), self.alphabet.encode(crop.text)
+        spelling = own if crop.case == "exact" else self._uncased
         if not crop.punctuated:
-            written = np.isin(spelling, spelling[self.alphabet.encode(crop.text)])
-            spelling[self._marks & ~written] = BLANK
-        return spelling
+            spelling = np.where(self._marks & ~np.isin(spelling, spelling[label]), BLANK, spelling)
+        as_written = np.isin(own, [BLANK, *label]) | (crop.case == "capitals") & (spelling != BLANK)
+        return spelling, np.where(as_written, 1, OTHER_SPELLING).astype(np.float32)
 
     def collate(self, crops: list[Crop]) -> CropBatch:
         longest = max(1, *(len(crop.text) for crop in crops))
         labels = np.full((len(crops), longest), BLANK)
         chars, words = np.full((2, len(crops), longest, 4), np.nan, np.float32)
-        spelling = np.stack([self.spelling(crop) for crop in crops])
+        spelling, credit = map(np.stack, zip(*map(self.spelling, crops), strict=True))
         for row, crop in enumerate(crops):
             labels[row, : len(crop.text)] = spelling[row, self.alphabet.encode(crop.text)]
             chars[row, : len(crop.chars)] = crop.chars / CROP_HEIGHT
             words[row, : len(crop.words)] = crop.words / CROP_HEIGHT
         images = np.stack([crop.image for crop in crops])
-        return CropBatch(*map(torch.from_numpy, (images, labels, spelling, chars, words)))
+        return CropBatch(*map(torch.from_numpy, (images, labels, spelling, credit, chars, words)))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from random import Random
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -19,7 +20,7 @@ class Crop:
     text: str
     chars: Array  # (len(text), 4), tight to the ink.
     words: Array  # (len(text.split()), 4), the outline that a labeller would draw.
-    cased: bool = True  # Whether case and accents in `text` are those printed.
+    case: Literal["exact", "careless", "capitals"] = "exact"  # How far case and accents in `text` are those printed.
     punctuated: bool = True  # Whether `text` holds all the punctuation printed.
 
 

@@ -80,6 +80,7 @@ class RealLines:
             self._pictures, self._ends = saved["pictures"], saved["ends"]
             self._entries: list[dict[str, Any]] = json.loads(saved["labels"].item())
         self._punctuated = dataset.punctuated
+        self._capitals = np.mean([entry["text"] == entry["text"].upper() for entry in self._entries]) > 0.98
         # Lines are drawn by their number of words, up to three, because most samples show only part of one.
         self._draws = [i for i, entry in enumerate(self._entries) for _ in range(min(3, max(1, len(entry["words"]))))]
 
@@ -92,7 +93,9 @@ class RealLines:
         image = np.asarray(cv2.imdecode(self._pictures[self._ends[index] : self._ends[index + 1]], cv2.IMREAD_COLOR))
         text = entry["text"]
         words = np.array(entry["words"]) if entry["words"] else np.full((len(text.split()), 4), np.nan)
-        strip = Crop(image, text, np.full((len(text), 4), np.nan), words, entry["cased"], self._punctuated)
+        strip = Crop(image, text, np.full((len(text), 4), np.nan), words, punctuated=self._punctuated)
+        if not entry["cased"]:
+            strip.case = "capitals" if self._capitals else "careless"
         return strip, np.array([BESIDE, ABOVE, image.shape[1] - BESIDE, ABOVE + BODY], float)
 
     def __call__(self, rng: Random) -> Crop:

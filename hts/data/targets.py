@@ -59,8 +59,9 @@ def build_targets(label: ImageLabel, transform: Array, size: int) -> tuple[Array
     top, bottom = (_band(whole, start, stop, np.ones(len(whole))) @ [1, 1j]).transpose(1, 0, 2)
     heading = np.exp(1j * np.angle(np.diff(top + bottom)))
     tall = np.abs((((bottom - top)[:, 1:] + (bottom - top)[:, :-1]) / 2 / heading).imag).clip(2)
-    table = np.stack([(heading**2).real, (heading**2).imag, np.log(tall), 20 / tall], -1).reshape(-1, 4)
-    fields = np.append(table, np.zeros((1, 4)), 0).astype(np.float32)[segment].transpose(2, 0, 1)
+    short = np.broadcast_to(np.sqrt(6 * height / length).clip(1, 2.5)[:, None], tall.shape)
+    table = np.stack([(heading**2).real, (heading**2).imag, np.log(tall), short * 20 / tall, short], -1)
+    fields = np.append(table.reshape(-1, 5), [[0, 0, 0, 0, 1]], 0).astype(np.float32)[segment].transpose(2, 0, 1)
     share = cv2.resize(core, unknown.shape, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
     share[(unknown > 0) & (share == 0)] = -1
     owner = np.where(segment >= 0, segment // _SEGMENTS, np.where(unknown[::2, ::2], IGNORED, BACKGROUND))

@@ -1,7 +1,9 @@
 """A picture of a result."""
 
 import colorsys
+import math
 import unicodedata
+from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -10,10 +12,11 @@ from hts.io.images import Source, load_image
 from hts.page import Line, Page
 
 Colour = tuple[int, int, int]
+_font = cache(ImageFont.load_default)
 
 
 def draw_page(page: Page, source: Source) -> Image.Image:
-    """Paragraphs are tinted in a colour each, words and characters outlined, and each line's reading set above it."""
+    """Tint each paragraph, outline words and characters, and caption each line where there is room."""
     image = Image.fromarray(load_image(source))
     if image.size != (page.width, page.height):
         raise ImageError(f"the image is {image.width}x{image.height}, but the page is {page.width}x{page.height}")
@@ -26,9 +29,12 @@ def draw_page(page: Page, source: Source) -> Image.Image:
             for char in word.chars:
                 draw.polygon(char.polygon, outline=(*colour, 110))
             draw.line([*word.polygon, word.polygon[0]], colour, stroke, joint="curve")
+    taken = Image.new("1", image.size)
+    for line in page.lines:
+        ImageDraw.Draw(taken).polygon(line.polygon, 1)
     for paragraph, colour in zip(page.paragraphs, colours, strict=True):
         for line in paragraph.lines:
-            _caption(draw, line, colour, image.size)
+            _caption(draw, taken, line, colour)
     return image
 
 
@@ -37,14 +43,20 @@ def _colour(index: int) -> Colour:
     return red, green, blue
 
 
-def _caption(draw: ImageDraw.ImageDraw, line: Line, colour: Colour, size: tuple[int, int]) -> None:
-    (x, y), (x_below, y_below) = line.polygon[0], line.polygon[-1]
-    height = abs(complex(x - x_below, y - y_below))
-    font = ImageFont.load_default(round(max(8, min(0.5 * height, max(size) / 45))))
+def _caption(draw: ImageDraw.ImageDraw, taken: Image.Image, line: Line, colour: Colour) -> None:
+    """Write the reading above or below the line, at the first size that hides nothing marked in `taken`."""
+    xs, ys = zip(*line.polygon, strict=True)
+    largest = min(0.6 * math.dist(line.polygon[0], line.polygon[-1]), max(taken.size) / 50)
     # Pillow's built-in font has no accented letters.
     text = "".join(c for c in unicodedata.normalize("NFKD", line.text) if not unicodedata.combining(c))
-    _, top, right, _ = draw.textbbox((0, 0), text, font, "lb")
-    corner = max(0, min(x, size[0] - right)), max(y - 2, -top)
-    x0, y0, x1, y1 = draw.textbbox(corner, text, font, "lb")
-    draw.rectangle((x0 - 2, y0 - 1, x1 + 2, y1 + 1), (*(c * 2 // 3 for c in colour), 230))
-    draw.text(corner, text, "white", font, "lb")
+    for size in (max(8, round(largest * share)) for share in (1, 0.6)):
+        font = _font(size)
+        width, height = round(font.getlength(text)) + 4, round(1.2 * size)
+        x = round(max(0, min((min(xs) + max(xs) - width) / 2, taken.width - width)))
+        for y in (round(min(ys)) - height - 2, round(max(ys)) + 3):
+            box = x, y, x + width, y + height
+            if 0 <= y <= taken.height - height and taken.crop(box).getbbox() is None:
+                taken.paste(1, box)
+                draw.rectangle(box, (*(c * 2 // 3 for c in colour), 235))
+                draw.text((x + 2, y + height / 2), text, "white", font, "lm")
+                return

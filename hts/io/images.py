@@ -98,8 +98,9 @@ def _displayed(image: Image.Image) -> Array:
         image = Image.fromarray((levels.clip(0) * (255 / max(float(levels.max()), 1))).astype(np.uint8))
     if image.has_transparency_data:
         image = image.convert("RGBA")
-        # Pale lettering would vanish on white.
+        # Pale lettering would vanish on white, and dark lettering on black.
         grey, alpha = np.asarray(image.convert("LA")).transpose(2, 0, 1)
-        pale = alpha.any() and grey[alpha > 0].min() > 127
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "black" if pale else "white"), image)
+        shown = grey[alpha > 127]
+        ground = "white" if not (shown > 200).any() else "grey" if (shown < 64).any() else "black"
+        image = Image.alpha_composite(Image.new("RGBA", image.size, ground), image)
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

@@ -16,6 +16,7 @@ from hts.spotting.settings import Settings
 
 TILE, OVERLAP, MULTIPLE = 1536, 96, 32
 MOST_PIXELS, MOST_ZOOM = 24e6, 2.0  # Limits on a pass.
+SMALL_TEXT = 8  # The least length of small text, in line heights, that is worth another pass.
 TALLEST = 110  # Lines higher than this many pixels are beyond what the detector was trained on.
 
 
@@ -40,10 +41,8 @@ def detect(engine: Engine, image: Array, settings: Settings) -> Lines:
     scale = settings.first_pass / pixels**0.5 * max(1, pixels / 1e6) ** 0.15
     scale = first = min(max(scale, min(1, 0.6 * settings.first_pass / min(height, width))), 1.25, finest)
     passes = [_look(engine, image, scale, settings)]
-    while len(seen := passes[-1].seen_height) and len(passes) < 3:
-        # A few small lines matter as much as many: take the lower quintile, or the fifth smallest.
-        small = np.sort(seen)[min(len(seen) // 5, 4 + len(seen) // 10)]
-        finer = min(scale * settings.text_height / small, finest)
+    while len(passes) < 3:
+        finer = min(scale * settings.text_height / _small_height(passes[-1]), finest)
         if finer < 1.3 * scale:
             break
         scale = finer
@@ -51,6 +50,15 @@ def detect(engine: Engine, image: Array, settings: Settings) -> Lines:
     if not len(passes[0].curves) or passes[0].seen_height.max() > TALLEST:
         passes.append(_look(engine, image, first / 3, settings))
     return _merge([lines for lines in passes if len(lines.curves)] or passes[:1], settings)
+
+
+def _small_height(lines: Lines) -> float:
+    """The height at which the smallest third of the text was seen, by length. Specks and a few words do not count."""
+    length, height = bezier.size(lines.curves)
+    order = np.argsort(lines.seen_height)
+    amount = (length / height * lines.chances[:, 0] ** 2)[order].cumsum()
+    enough = amount >= max(SMALL_TEXT, amount.max(initial=0) / 3)
+    return float(lines.seen_height[order][enough].min(initial=np.inf))
 
 
 def _look(engine: Engine, image: Array, scale: float, settings: Settings) -> Lines:

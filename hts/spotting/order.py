@@ -1,5 +1,7 @@
 """Reading order: columns one after another, tables row by row, and tilted pages as if upright."""
 
+import itertools
+
 import numpy as np
 
 from hts.arrays import Array
@@ -51,9 +53,16 @@ def _cut(boxes: Array, cells: Array) -> list[int]:
     def columns(members: Array) -> list[Array]:
         return _runs(members, boxes[:, 0], boxes[:, 2])
 
-    def is_table(parts: list[Array], bands: list[Array]) -> bool:
-        """Whether a column is mostly short cells, in rows that several columns share."""
-        return sum(len(band) > 1 for band in bands) > 1 and any(len(p) > 1 and cells[p].mean() > 0.7 for p in parts)
+    def is_table(parts: list[Array]) -> bool:
+        """Whether some column is mostly short cells, each level with something in the column beside it."""
+        for pair in itertools.pairwise(parts):
+            for own, other in (pair, pair[::-1]):
+                tops = np.sort(boxes[other, 1])
+                slack = (boxes[own, 3] - boxes[own, 1]) / 2
+                level = np.searchsorted(tops, boxes[own, 1] - slack) < np.searchsorted(tops, boxes[own, 1] + slack)
+                if len(own) > 1 and (cells[own] & level).mean() > 0.6:
+                    return True
+        return False
 
     order, pending = [], [np.arange(len(boxes))]
     while pending:
@@ -68,7 +77,7 @@ def _cut(boxes: Array, cells: Array) -> list[int]:
                     parts[-1] = joined
                 else:
                     parts.append(band)
-        elif is_table(parts, bands):
+        elif len(bands) > 1 and is_table(parts):
             parts = bands
         if len(parts) > 1:
             pending += reversed(parts)

@@ -90,7 +90,7 @@ def toner(rng: Random, ink: Array, size: float) -> Array:
     if style < 0.35:  # Thresholded, as by a fax or a bilevel scan.
         soft = cv2.GaussianBlur(ink, (0, 0), max(0.3, size * rng.uniform(0.015, 0.045)))
         rough = soft * (1 + rng.uniform(0.05, 0.3) * damage.clouds(rng, ink.shape, max(1, size / rng.uniform(6, 16))))
-        cut = rng.uniform(0.25, 0.65) * min(float(soft.max()), 1) + 1e-3
+        cut = rng.uniform(0.22, 0.55) * min(float(soft.max()), 1) + 1e-3
         return np.clip((rough - cut) * 6 + 0.5, 0, 1) * (soft > 0.02)
     if style < 0.42 and size > 16:  # Dot matrix.
         pitch = 2 * np.pi / (size / rng.uniform(7, 10))

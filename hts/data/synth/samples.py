@@ -30,7 +30,7 @@ def write_samples(assets: Assets, folder: Path, kinds: Sequence[str], count: int
     """Write `images/`, `gt.json.gz`, and under `drawn/` each image with its labels."""
     rng = Random(seed)
     sources: dict[str, Callable[[Random], tuple[Array, ImageLabel]]] = {
-        "lines": lambda rng: _as_scene(rng.choice([SignLines, PrintLines])(assets)(rng)),
+        "lines": lambda rng: _as_scene((SignLines(assets) if rng.random() < 0.5 else PrintLines(assets))(rng)),
         "scenes": Scenes(assets, size),
         "pages": Pages(assets, size),
     }

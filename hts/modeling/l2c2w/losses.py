@@ -22,14 +22,20 @@ class CropBatch(NamedTuple):
     crops: Tensor  # (B, 32, W) uint8.
     labels: Tensor  # (B, N) classes, padded with blanks.
     spelling: Tensor  # (B, C): the class that each class counts as; the identity for a careful label.
+    credit: Tensor  # (B, C): the share of its probability that counts so.
     chars: Tensor  # (B, N, 4), NaN where unlabelled.
     words: Tensor  # (B, N, 4): each word's outline, in order; NaN where unlabelled.
 
 
-def respell(log_probs: Tensor, spelling: Tensor) -> Tensor:
-    """Sum probabilities (B, T, C) over the spellings that a careless label allows."""
-    merged = torch.zeros_like(log_probs).scatter_add(2, spelling[:, None].expand_as(log_probs), log_probs.exp())
-    return (merged + 1e-20).log()
+def respell(log_probs: Tensor, batch: CropBatch) -> Tensor:
+    """Sum probabilities (B, T, C) over the spellings that a careless label allows, giving (B, T, C + 1).
+
+    The last class takes what was not credited, because PyTorch's CTC gradient needs a sum of one.
+    """
+    chances = log_probs.exp()
+    credited = chances * batch.credit[:, None]
+    merged = torch.zeros_like(chances).scatter_add(2, batch.spelling[:, None].expand_as(chances), credited)
+    return (torch.cat([merged, (chances - credited).sum(2, keepdim=True)], 2) + 1e-20).log()
 
 
 def recognizer_losses(recognizer: Recognizer, batches: list[CropBatch]) -> dict[str, Tensor]:
@@ -44,12 +50,12 @@ def recognizer_losses(recognizer: Recognizer, batches: list[CropBatch]) -> dict[
 def _losses(recognizer: Recognizer, batch: CropBatch) -> dict[str, tuple[Tensor, Tensor]]:
     """Each loss as a sum and a count."""
     features, log_probs = recognizer.encoder(batch.crops)
-    spelt = respell(log_probs, batch.spelling)
+    spelt = respell(log_probs, batch)
     lengths = (batch.labels != BLANK).sum(1)
     frame_counts = torch.full_like(lengths, spelt.shape[1])
     ctc = F.ctc_loss(spelt.transpose(0, 1), batch.labels, frame_counts, lengths, reduction="none", zero_infinity=True)
     cost = ctc.detach() / lengths.clamp(min=1)
-    careless = (batch.spelling != torch.arange(spelt.shape[2], device=spelt.device)).any(1)
+    careless = (batch.spelling != torch.arange(log_probs.shape[2], device=spelt.device)).any(1)
     fits = lengths + ((batch.labels.diff() == 0) & (batch.labels[:, 1:] != BLANK)).sum(1) <= frame_counts
     trusted = fits & ~(careless & (cost > cost.median() + WRONG_LABEL))
 
@@ -65,11 +71,13 @@ def _losses(recognizer: Recognizer, batch: CropBatch) -> dict[str, tuple[Tensor,
     # The decoder follows the draft, or in half of the careful lines the truth, with some characters spoilt.
     truthful = (torch.rand_like(cost) < 0.5) & ~careless
     seen = targets.where((index >= 0) & (truthful[:, None] | ~offered), classes.gather(1, frames))
-    seen = seen.where(torch.rand(seen.shape, device=seen.device) > CORRUPTION, torch.randint_like(seen, spelt.shape[2]))
-    drafted = log_probs.detach().gather(1, frames[..., None].expand(-1, -1, spelt.shape[2]))
+    seen = seen.where(
+        torch.rand(seen.shape, device=seen.device) > CORRUPTION, torch.randint_like(seen, log_probs.shape[2])
+    )
+    drafted = log_probs.detach().gather(1, frames[..., None].expand(-1, -1, log_probs.shape[2]))
     checked, boxes, outlines = recognizer.decoder(features, drafted, frames, F.pad(seen[:, :-1], (1, 0), value=BLANK))
     scored = offered & (index != PAD) & trusted[:, None]
-    char = F.nll_loss(respell(checked, batch.spelling)[scored], targets[scored], reduction="sum")
+    char = F.nll_loss(respell(checked, batch)[scored], targets[scored], reduction="sum")
 
     def pick(table: Tensor, rows: Tensor) -> Tensor:
         return table.gather(1, rows[..., None].expand(-1, -1, 4))

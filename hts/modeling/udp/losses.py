@@ -43,7 +43,7 @@ class TrueLines(NamedTuple):
 class SceneBatch(NamedTuple):
     images: Tensor  # (B, H, W, 3) uint8.
     core: Tensor  # (B, H/2, W/2), the share of each cell that is core; negative where ignored.
-    fields: Tensor  # (B, 4, H/4, W/4): the three fields, then their weight.
+    fields: Tensor  # (B, 5, H/4, W/4): the three fields, their weight, and the core's, which favours short lines.
     lines: list[TrueLines]
 
 
@@ -64,7 +64,8 @@ def detector_losses(detector: Detector, batch: SceneBatch) -> dict[str, Tensor]:
 
 def _dense_losses(core: Tensor, fields: Tensor, batch: SceneBatch) -> dict[str, Tensor]:
     known, target = batch.core >= 0, batch.core.clamp(min=0)
-    entropy = F.binary_cross_entropy_with_logits(core, target, reduction="none")
+    emphasis = F.interpolate(batch.fields[:, 4:], scale_factor=2.0)[:, 0]
+    entropy = F.binary_cross_entropy_with_logits(core, target, emphasis, reduction="none")
     positive, negative = entropy[target > 0], entropy[batch.core == 0]
     hardest = negative.topk(min(len(negative), 3 * len(positive) + 1000), sorted=False).values
     chance = core.sigmoid() * known
