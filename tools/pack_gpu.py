@@ -1,14 +1,18 @@
 """Pack the code, weights, detectron2, fonts, text and real data into one small archive for an offline GPU host."""
 
 import argparse
+import gzip
 import importlib.util
+import json
 import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 from detectron2.config import LazyConfig, instantiate
@@ -27,7 +31,7 @@ LIMIT = 60 << 20
 PURE_PYTHON = "detectron2 fvcore iopath yacs omegaconf hydra antlr4 termcolor tabulate portalocker cloudpickle".split()
 WHEELS = ["shapely", "pycocotools"]
 PLATFORMS = ["manylinux_2_28_x86_64", "manylinux_2_24_x86_64", "manylinux2014_x86_64"]
-PHOTO_QUALITY, STRIP_QUALITY = 12, 45
+PHOTO_SCALE, PHOTO_QUALITY, STRIP_QUALITY = 0.75, 12, 42
 SKIP = shutil.ignore_patterns("__pycache__", "*.so", "csrc", "model_zoo")
 
 
@@ -67,22 +71,31 @@ def pack_assets(source: Path, target: Path) -> None:
 
 
 def pack_photos(files: list[Path], target: Path) -> None:
-    """Copies of the same size, so that the labels still fit."""
-
     def copy(file: Path) -> None:
-        webp(load_image(file)[..., ::-1], PHOTO_QUALITY).tofile(target / f"{file.stem}.webp")
+        small = cv2.resize(load_image(file), None, fx=PHOTO_SCALE, fy=PHOTO_SCALE, interpolation=cv2.INTER_AREA)
+        webp(small[..., ::-1], PHOTO_QUALITY).tofile(target / f"{file.stem}.webp")
 
     target.mkdir(parents=True)
     with ThreadPoolExecutor() as pool:
         list(pool.map(copy, files))
 
 
+def shrunk(item: dict[str, Any]) -> dict[str, Any]:
+    """One object of a HierText document, for photos at PHOTO_SCALE."""
+    if "vertices" in item:
+        item["vertices"] = [[round(x * PHOTO_SCALE, 1), round(y * PHOTO_SCALE, 1)] for x, y in item["vertices"]]
+    return item | {key: round(item[key] * PHOTO_SCALE) for key in ("image_width", "image_height") if key in item}
+
+
 def pack_dataset(dataset: Dataset, target: Path) -> None:
-    """Photos hard enough compressed for the detector, and lines cut from the originals for the recognizer."""
+    """Small photos for the detector, and for the recognizer lines cut from the originals."""
     source = Path(dataset.folder)
-    pack_photos(sorted((source / "images").iterdir()), target / source.name / "images")
-    shutil.copyfile(source / "gt.json.gz", target / source.name / "gt.json.gz")
-    write_strips(dataset, strips_path(dataset, target / "cache"), lambda strip: webp(strip, STRIP_QUALITY))
+    folder = target / source.name
+    pack_photos(sorted((source / "images").iterdir()), folder / "images")
+    labels = json.loads(gzip.decompress((source / "gt.json.gz").read_bytes()), object_hook=shrunk)
+    (folder / "gt.json.gz").write_bytes(gzip.compress(json.dumps(labels).encode()))
+    strips = strips_path(replace(dataset, folder=folder), target / "cache")
+    write_strips(dataset, strips, lambda strip: webp(strip, STRIP_QUALITY))
 
 
 def main() -> None:

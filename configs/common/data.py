@@ -38,11 +38,11 @@ dataloader.train = L(build_train_loader)(
     ),
     crops=L(CropBatches)(
         sources=[
-            [0.42, L(SignLines)(assets=assets)],
-            [0.25, L(PrintLines)(assets=assets)],
-            [0.21, L(RealLines)(dataset=totaltext, cache=f"{root}/cache")],
-            [0.06, L(RealLines)(dataset=ic15, cache=f"{root}/cache")],
-            [0.06, L(RealLines)(dataset=sroie, cache=f"{root}/cache")],
+            [0.35, L(SignLines)(assets=assets)],
+            [0.24, L(PrintLines)(assets=assets)],
+            [0.28, L(RealLines)(dataset=totaltext, cache=f"{root}/cache")],
+            [0.08, L(RealLines)(dataset=ic15, cache=f"{root}/cache")],
+            [0.05, L(RealLines)(dataset=sroie, cache=f"{root}/cache")],
         ],
         groups=3,
         columns=2816,
