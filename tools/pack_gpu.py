@@ -32,6 +32,8 @@ PURE_PYTHON = "detectron2 fvcore iopath yacs omegaconf hydra antlr4 termcolor ta
 WHEELS = ["shapely", "pycocotools"]
 PLATFORMS = ["manylinux_2_28_x86_64", "manylinux_2_24_x86_64", "manylinux2014_x86_64"]
 PHOTO_SCALE, PHOTO_QUALITY, STRIP_QUALITY = 0.75, 12, 42
+# HTS uses none of detectron2's compiled operators, but its start-up log asks how they were built.
+NO_OPERATORS = 'get_compiler_version = get_cuda_version = lambda: "none"\nhas_cuda = lambda: False\n'
 SKIP = shutil.ignore_patterns("__pycache__", "*.so", "csrc", "model_zoo")
 
 
@@ -50,7 +52,7 @@ def pack_code(bundle: Path, weights: list[str], python: str) -> None:
         if spec is None or spec.origin is None:
             sys.exit(f"{name} is missing: run this in the training environment")
         shutil.copytree(Path(spec.origin).parent, bundle / "vendor" / name, ignore=SKIP)
-    (bundle / "vendor/detectron2/_C.py").touch()  # HTS uses none of the compiled operators.
+    (bundle / "vendor/detectron2/_C.py").write_text(NO_OPERATORS)
     options = ["--no-deps", "--no-compile", "--only-binary=:all:", f"--python-version={python}"]
     options += [f"--platform={platform}" for platform in PLATFORMS]
     subprocess.run(

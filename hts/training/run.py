@@ -94,8 +94,8 @@ def train(cfg: Any, resume: bool) -> None:
             hooks.LRScheduler(scheduler=instantiate(cfg.lr_multiplier)),
             hooks.PeriodicCheckpointer(checkpointer, **cfg.train.checkpointer) if main else None,
             hooks.EvalHook(cfg.train.eval_period, lambda: evaluate(cfg, model)) if cfg.dataloader.test else None,
-            hooks.PeriodicWriter(writers, cfg.train.log_period),
             TimeLimit(cfg.train.minutes, checkpointer) if cfg.train.minutes else None,
+            hooks.PeriodicWriter(writers, cfg.train.log_period),
         ]
     )
     start = cfg.train.start_iter
