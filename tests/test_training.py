@@ -46,7 +46,7 @@ def test_a_short_run_lowers_every_loss_resumes_and_exports(train_net, tmp_path):
         *SMALL_CROPS,
         *tiny,
         "train.init_checkpoint=''",
-        "train.max_iter=400",
+        "train.max_iter=300",
         "optimizer.lr=4e-3",
     ]
     assert "Stopping at the time limit" in train_net("hts", *options, "train.minutes=0.1")

@@ -1,5 +1,6 @@
 """Synthetic pages: columns of prose, headings, lists, tables, forms and receipts."""
 
+import math
 from random import Random
 
 import cv2
@@ -21,7 +22,7 @@ class Column:
         self.rng, self.assets, self.sheet, self.size = rng, assets, sheet, size
         self.left, self.y, self.width = box
         self.font = self._pick_font()
-        self.leading = size * rng.choice([1.15, 1.2, rng.uniform(1.05, 1.7)])
+        self.leading = size * rng.choice([1.15, rng.uniform(1.15, 1.4), rng.uniform(1.05, 1.7)])
 
     def _pick_font(self) -> Font:
         return self.assets.fonts.pick(self.rng, document=0.75, text=0.25)
@@ -52,12 +53,16 @@ class Column:
         """Paragraphs set off by space or by an indent, or the items of a list."""
         rng = self.rng
         style, justify = rng.choice(["spaced", "spaced", "indented", "list"]), rng.random() < 0.5
+        on_grid = rng.random() < 0.7
+        measure = self.width if rng.random() < 0.55 else min(self.width, self.size * rng.uniform(7, 16))
         for _ in range(rng.randint(1, 3)):
             self.sheet.new_paragraph()
+            if on_grid:
+                self.y = self.leading * math.ceil(self.y / self.leading - 0.3)
             count = rng.randint(2 if style == "indented" else 1, 2 if style == "list" else 6)
             for row in range(count):
                 inset = self.size * {"indented": 1.8 * (row == 0), "list": 1.0 * (row > 0)}.get(style, 0)
-                room = (self.width - inset) * (rng.uniform(0.15, 0.9) if row == count - 1 else 1)
+                room = (measure - inset) * (min(1, rng.uniform(0.15, 1.2)) if row == count - 1 else 1)
                 words = self.font.adapt(self.assets.texts.prose(rng, int(room / self.size * 2.6))).split()
                 words[:0] = [rng.choice(["-", "•", "1.", "(a)"])] * (style == "list" and row == 0)
                 ends = np.cumsum([self.font.measure(word + " ", 0.28) for word in words]) * self.size / EM
@@ -76,14 +81,15 @@ class Column:
         count = rng.randint(2, max(2, min(7, int(self.width / self.size / 5))))
         edges = np.cumsum([0, *(rng.uniform(0.7, 1.3) for _ in range(count))])
         edges = self.left + self.width * edges / edges[-1]
-        ruled, grid, pitch = rng.random() < 0.6, rng.random() < 0.6, self.size * rng.uniform(1.25, 2.2)
+        ruled, grid, pitch = rng.random() < 0.6, rng.random() < 0.6, self.size * rng.uniform(1.3, 2.4)
         pad = self.size * (0.5 if ruled and grid else 0.9)
         kinds = [rng.choice([self.assets.texts.field, self.assets.texts.pattern]) for _ in range(count)]
+        lengths = [rng.choice([1, 2, 12, 12, 16, 24]) for _ in range(count)]
         aligns = [rng.choice([0, 0, 0.5, 1]) for _ in range(count)]
         for _ in range(rng.randint(2, 7)):
-            for x0, x1, kind, align in zip(edges, edges[1:], kinds, aligns, strict=False):
+            for x0, x1, kind, align, longest in zip(edges, edges[1:], kinds, aligns, lengths, strict=False):
                 if rng.random() < 0.85:
-                    ink = self._ink(kind(rng), x1 - x0 - 2 * pad)
+                    ink = self._ink(kind(rng)[:longest], x1 - x0 - 2 * pad)
                     self.sheet.new_paragraph()
                     left = x0 + pad + align * (x1 - x0 - 2 * pad - ink.mask.shape[1])
                     self.sheet.write(ink, left, self.y + pitch / 2 + 0.3 * self.size)
@@ -98,7 +104,7 @@ class Column:
         """Captions, with entries on a line, after a tick box, or far to the right as on a receipt."""
         rng, entry_font = self.rng, self._pick_font()
         for _ in range(rng.randint(2, 6)):
-            self.y += self.size * rng.uniform(1.3, 2.6)
+            self.y += self.size * rng.uniform(1.5, 2.8)
             x, right = self.left, self.left + self.width
             while right - x > 5 * self.size:
                 caption = self._ink(self.assets.texts.field(rng), (right - x) * 0.6)
@@ -144,11 +150,16 @@ class Pages:
     def __call__(self, rng: Random) -> tuple[Array, ImageLabel]:
         sheet, size = Sheet(self.size, self.size), 10 * 3 ** (rng.random() ** 1.4)
         margin, gutter = rng.uniform(2, 30), size * rng.uniform(1.2, 3)
-        count = rng.choice([1, 1, 2, 3][: 2 + (size < 20) + (size < 13)])
+        count = rng.choice([1, 1, 2, 2, 3][: 3 + (size < 20) + (size < 15)])
         width = (self.size - 2 * margin - gutter * (count - 1)) / count
         shares = rng.choice([[4, 16, 2, 1, 2], [2, 1, 3, 6, 1]])
+        matched, columns = rng.random() < 0.8, []
         for index in range(count):
-            column = Column(rng, self.assets, sheet, size, (margin + index * (width + gutter), margin, width))
+            columns.append(
+                column := Column(rng, self.assets, sheet, size, (margin + index * (width + gutter), margin, width))
+            )
+            if matched:  # Rows of prose then line up across the gutter, as a table's do.
+                column.font, column.leading = columns[0].font, columns[0].leading
             while column.y < self.size - size:
                 rng.choices([column.heading, column.prose, column.table, column.form, column.figure], shares)[0]()
         grey = paint.printed(rng, sheet.mask.astype(np.float32) / 255, size)

@@ -70,9 +70,10 @@ class Scenes:
         font = self.assets.fonts.pick(rng, document=0.2, text=0.4, display=0.4)
         tracking = rng.choice([0, 0, rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
         em = EM if size < 45 else 2 * EM
+        length = rng.randint(6, 22) if size < 22 or (size < 40 and rng.random() < 0.4) else 0
         inks = []
-        for _ in range(1 if stacked else rng.choice([1, 1, 1, 2, 2, 3, 4])):
-            text = self.assets.texts.sign(rng) if size > 22 else self.assets.texts.prose(rng, rng.randint(3, 22))
+        for _ in range(1 if stacked else rng.choice([1, 1, 2, 2, 3, 4])):
+            text = self.assets.texts.prose(rng, length) if length else self.assets.texts.sign(rng)
             text = text[: max(2, int(self.size / size / (0.7 + tracking)))]
             ink = font.render(
                 font.adapt(text.upper() if stacked else text), tracking, rng.uniform(0.2, 0.6), em, stacked
