@@ -26,7 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except ModuleNotFoundError as error:
-        print(f"hts: {args.command} needs {error.name}: install HTS with its [torch] extra", file=sys.stderr)
+        extra = "synth" if args.command == "synth" else "torch"
+        print(f"hts: {args.command} needs {error.name}: install HTS with its [{extra}] extra", file=sys.stderr)
     except (hts.Error, OSError) as error:
         print(f"hts: {error}", file=sys.stderr)
     return 1
