@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Settings:
-    first_pass: int = 640  # The side of a square with the pixels at which a photo is first looked at.
-    text_height: float = 15  # Small text is looked at again, scaled to this many pixels.
+    first_pass: int = 576  # The side of a square with the pixels at which a photo is first looked at.
+    text_height: float = 13  # Small text is looked at again, scaled to this many pixels.
     core: float = 0.4  # The chance above which a pixel is in a line's core.
     line: float = 0.3  # The least chance of being a line for a query to be read.
-    link: float = 0.5  # The least chance of sharing a paragraph for two lines to be linked.
-    keep_line: float = 0.15  # A line is kept if its best word scores this much.
-    keep_word: float = 0.03  # And a word within it, this much.
+    link: float = 0.4  # The least chance of sharing a paragraph for two lines to be linked.
+    keep_line: float = 0.2  # A line is kept if its best word scores this much.
+    keep_word: float = 0.05  # And a word within it, this much.
     # A word's score is the logistic of this weighted sum of `scores.evidence`.
     calibration: tuple[float, ...] = (0.0, 1.0, 0.0, 0.0, 0.0)
