@@ -1,9 +1,9 @@
 """`train_net.py`, run as users run it, on synthetic stand-ins for the real sets."""
 
-import json
 import os
 import subprocess
 import sys
+from random import Random
 
 import numpy as np
 import pytest
@@ -13,9 +13,17 @@ from conftest import ROOT, SIGN
 
 import hts
 from hts.cli import main
+from hts.data.crop_batches import CropBatches
+from hts.data.scene_batches import SceneBatches
+from hts.data.synth.lines import PrintLines, SignLines
+from hts.data.synth.pages import Pages
+from hts.data.synth.scenes import Scenes
 from hts.modeling.l2c2w.losses import WEIGHTS as RECOGNIZER_LOSSES
 from hts.modeling.udp.losses import WEIGHTS as DETECTOR_LOSSES
+from hts.modeling.weights import build_halves, read_halves
 from hts.spotting.model_folder import SHIPPED, WEIGHTS
+from hts.training.checkpoints import Description
+from hts.training.meta_arch import HTS
 from hts.training.optimizer import orthogonalise
 
 SMALL_SCENES = ["dataloader.train.scenes.size=128", "dataloader.train.scenes.batch_size=6"]
@@ -39,17 +47,27 @@ def train_net(data_root, tmp_path):
     return run
 
 
-def test_a_short_run_lowers_every_loss_resumes_and_exports(train_net, tmp_path):
-    tiny = ["model.recognizer.channels=[16,32,32]", "model.recognizer.width=64", "model.recognizer.encoder_layers=1"]
-    options = [
-        *SMALL_SCENES,
-        *SMALL_CROPS,
-        *tiny,
-        "train.init_checkpoint=''",
-        "train.max_iter=300",
-        "optimizer.lr=4e-3",
-    ]
-    assert "Stopping at the time limit" in train_net("hts", *options, "train.minutes=0.1")
+@torch.no_grad()
+def losses_of(checkpoint, batches):
+    model = HTS(*build_halves(read_halves([checkpoint]))).train()
+    torch.manual_seed(0)
+    steps = [model(batch) for batch in batches]
+    return {name: float(sum(step[name] for step in steps)) for name in steps[0]}
+
+
+def test_a_short_run_lowers_every_loss_resumes_and_exports(train_net, assets, tmp_path):
+    # A new model's decoders have no drafts or proposals to get wrong yet, so the run starts from spoilt weights.
+    model = HTS(*build_halves(read_halves(["shipped"])))
+    torch.manual_seed(0)
+    for parameter in model.parameters():
+        if parameter.requires_grad and parameter.ndim > 1:
+            parameter.data += 0.6 * parameter.data.std() * torch.randn_like(parameter)
+    model.detector.queries.classify[-1].bias.data += 3
+    spoilt = tmp_path / "spoilt.pth"
+    torch.save({"model": model.state_dict(), "description": Description(model).state_dict()}, spoilt)
+
+    options = [*SMALL_SCENES, *SMALL_CROPS, f"train.init_checkpoint={spoilt}", "train.max_iter=80"]
+    assert "Stopping at the time limit" in train_net("hts", *options, "train.minutes=0.02")
     stopped = torch.load(tmp_path / (tmp_path / "last_checkpoint").read_text())["iteration"]
     assert "pass --resume" in train_net("hts", *options, fails=True)
     log = train_net("hts", "--resume", *options)
@@ -57,11 +75,12 @@ def test_a_short_run_lowers_every_loss_resumes_and_exports(train_net, tmp_path):
     assert "H_PQ" in log
     assert list(tmp_path.glob("events.out.tfevents.*"))
 
-    rows = [row for row in map(json.loads, (tmp_path / "metrics.json").read_text().splitlines()) if "total_loss" in row]
-    for name in DETECTOR_LOSSES | RECOGNIZER_LOSSES:
-        # The decoders have nothing to correct until there are drafts and proposals, so their losses first rise.
-        values = [row[name] for row in rows]
-        assert np.mean(values[-3:]) < 0.9 * max(np.convolve(values[:12], np.ones(3) / 3, "valid")), (name, values)
+    scenes = SceneBatches([(1, 2, Scenes(assets, 256)), (1, 2, Pages(assets, 256))], 12, 128)(Random(0))
+    crops = CropBatches([(1, SignLines(assets)), (1, PrintLines(assets))], 2, 1024)(Random(0))
+    batches = [next(scenes) + next(crops) for _ in range(8)]
+    before, after = losses_of(spoilt, batches), losses_of(tmp_path / "model_final.pth", batches)
+    assert set(before) == set(DETECTOR_LOSSES | RECOGNIZER_LOSSES)
+    assert [name for name in before if after[name] >= before[name]] == []
 
     assert main(["export", str(tmp_path / "model_final.pth"), "-o", str(tmp_path / "model")]) == 0
     onnx, pytorch = (hts.Spotter(tmp_path / "model", engine=engine) for engine in ("onnx", "torch"))

@@ -23,7 +23,7 @@ class OnnxEngine:
 
     def __init__(self, folder: ModelFolder, threads: int | None) -> None:
         self.workers = threads or available_cores()
-        self._weights = folder.read(WEIGHTS)
+        folder.read(WEIGHTS)  # To check it. ONNX Runtime finds it beside the graphs.
         self._sessions = {}
         for name in NETWORKS:
             options = onnxruntime.SessionOptions()
@@ -31,12 +31,12 @@ class OnnxEngine:
             options.intra_op_num_threads = self.workers if name == "dense" else 1
             options.enable_mem_pattern = False  # It would keep a plan for every input shape.
             options.add_session_config_entry("session.force_spinning_stop", "1")
-            options.add_external_initializers_from_files_in_memory([WEIGHTS], [self._weights], [len(self._weights)])
-            graph = folder.read(f"{name}.onnx")
+            graph = folder.path / f"{name}.onnx"
+            folder.read(graph.name)
             try:
                 self._sessions[name] = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
             except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
-                raise ModelError(f"{folder.path / name}.onnx: {error}") from error
+                raise ModelError(f"{graph}: {error}") from error
 
     def run(self, network: str, *inputs: Array) -> list[Array]:
         return list(self._sessions[network].run(None, dict(zip(NETWORKS[network], inputs, strict=True))))
