@@ -17,7 +17,8 @@ STYLES = {
     "display": "400-normal|700-normal",
     "heldout": "400-normal|700-normal",
 }
-WORDS = {"en": 60_000} | dict.fromkeys(["fr", "de", "es", "it", "pt", "nl", "sv", "da", "fi", "is"], 8_000)
+WORDS = {"en": 60_000, "ru": 20_000, "el": 20_000}
+WORDS |= dict.fromkeys(["fr", "de", "es", "it", "pt", "nl", "sv", "da", "fi", "is"], 8_000)
 LOCALES = ["en_US"] * 6 + ["en_GB", "en_GB", "en_IN", "fr_FR", "de_DE", "es_ES", "it_IT", "pt_BR", "nl_NL"]
 PHRASES = ["name", "name", "company", "company", "street_address", "city", "phone_number", "email", "url", "job"]
 
@@ -46,7 +47,7 @@ def fetch_family(family: str, pattern: str, folder: Path) -> None:
 def fetch_fonts(root: Path) -> None:
     catalogue = tomllib.loads(Path(__file__).with_name("fonts.toml").read_text())
     for role, styles in STYLES.items():
-        subsets = "latin|latin-ext" if role == "document" else "latin"
+        subsets = "latin|cyrillic|greek" + "|latin-ext" * (role == "document")
         for family in catalogue[role].split():
             fetch_family(family, f"({subsets})-({styles})", root / role)
     for family, subset in catalogue["foreign"].items():
@@ -58,7 +59,8 @@ def write_text(root: Path) -> None:
     root.mkdir(parents=True, exist_ok=True)
     for language, count in WORDS.items():
         words = [word for word in wordfreq.top_n_list(language, count) if word.replace("'", "").isalpha()]
-        (root / f"words-{language}.txt").write_text("\n".join(words), encoding="utf-8")
+        text = re.sub(r"σ\b", "ς", "\n".join(words))  # wordfreq folds Greek's final sigma away.
+        (root / f"words-{language}.txt").write_text(text, encoding="utf-8")
     Faker.seed(0)
     phrases = [
         getattr(faker, kind)().replace("\n", " ")

@@ -62,7 +62,9 @@ def pack_code(bundle: Path, weights: list[str], python: str) -> None:
 
 def pack_assets(source: Path, target: Path) -> None:
     """Fonts lose the tables that the synthesiser never reads, and their own compression, which hides them from xz."""
-    shutil.copytree(source, target, ignore=shutil.ignore_patterns("heldout"))
+    shutil.copytree(source, target, ignore=shutil.ignore_patterns("heldout", "*-greek-*"))
+    for path in [*target.glob("fonts/text/*-cyrillic-*"), *target.glob("fonts/display/*-cyrillic-*")]:
+        path.unlink()
     for path in [file for role in (target / "fonts").iterdir() for file in font_files(role)]:
         font = TTFont(path, recalcBBoxes=False)
         for table in {"GPOS", "GSUB", "GDEF", "kern", "DSIG"} & set(font.keys()):

@@ -27,22 +27,23 @@ dataloader = OmegaConf.create()
 dataloader.train = L(build_train_loader)(
     scenes=L(SceneBatches)(
         sources=[
-            [0.48, 2, L(RealScenes)(dataset=totaltext)],
-            [0.12, 2, L(RealScenes)(dataset=ic15)],
-            [0.06, 4, L(RealScenes)(dataset=sroie)],
-            [0.16, 2, L(Scenes)(assets=assets)],
-            [0.18, 4, L(Pages)(assets=assets)],
+            [0.42, 2, L(RealScenes)(dataset=totaltext)],
+            [0.11, 2, L(RealScenes)(dataset=ic15)],
+            [0.05, 4, L(RealScenes)(dataset=sroie)],
+            [0.13, 2, L(Scenes)(assets=assets)],
+            [0.12, 2, L(Scenes)(assets=assets, plain=True)],
+            [0.17, 4, L(Pages)(assets=assets)],
         ],
         batch_size=12,
         size=256,
     ),
     crops=L(CropBatches)(
         sources=[
-            [0.35, L(SignLines)(assets=assets)],
-            [0.24, L(PrintLines)(assets=assets)],
-            [0.28, L(RealLines)(dataset=totaltext, cache=f"{root}/cache")],
-            [0.08, L(RealLines)(dataset=ic15, cache=f"{root}/cache")],
-            [0.05, L(RealLines)(dataset=sroie, cache=f"{root}/cache")],
+            [0.39, L(SignLines)(assets=assets)],
+            [0.26, L(PrintLines)(assets=assets)],
+            [0.24, L(RealLines)(dataset=totaltext, cache=f"{root}/cache")],
+            [0.07, L(RealLines)(dataset=ic15, cache=f"{root}/cache")],
+            [0.04, L(RealLines)(dataset=sroie, cache=f"{root}/cache")],
         ],
         groups=3,
         columns=2816,

@@ -30,10 +30,11 @@ def word_boxes(text: str, chars: Array) -> Array:
     return np.concatenate([np.fmin.reduceat(chars[:, :2], starts), np.fmax.reduceat(chars[:, 2:], starts)], 1)
 
 
-def recut(rng: Random, strip: Crop, body: Array, slack: float, border: int) -> Crop:
+def recut(rng: Random, strip: Crop, body: Array, slack: float, border: int, loose: bool = False) -> Crop:
     """Cut the line whose outline in `strip` is the box `body`, at the recognizer's size.
 
-    `slack` scales the errors of position, tilt, bend and slant; `border` is OpenCV's border mode.
+    `slack` scales the errors of position, tilt, bend and slant; `border` is OpenCV's border mode. A `loose` crop
+    is the upright box round a turned or arched line, as people cut one for `Spotter.read`.
     """
     x0, y0, x1, y1 = body.tolist()
     height = y1 - y0
@@ -44,9 +45,16 @@ def recut(rng: Random, strip: Crop, body: Array, slack: float, border: int) -> C
     left, right = x0 - MARGIN_ALONG * height + error(0.14), x1 + MARGIN_ALONG * height + error(0.14)
     span = height * (1 + 2 * MARGIN_ACROSS) + error(0.1) + 0.04 * slack * height
     right = max(right, left + 0.3 * height)
-    width = crop_width((right - left) / span * 2 ** rng.uniform(-0.4, 0.2))
     middle, tilt, bend, taper = (y0 + y1) / 2 + error(0.04), error(0.06), error(0.07), error(0.06)
     slant, fan = error(0.14), error(0.1)
+    if loose:
+        half = (right - left) / 2
+        most = min(0.75 * height, 0.35 * half)
+        tilt, bend = most * rng.uniform(-1, 1) * rng.random(), most * rng.uniform(-1.2, 1.2) * (rng.random() < 0.45)
+        span += 1.7 * abs(tilt) + 0.9 * abs(bend) + rng.uniform(0, 0.3) * height
+        upright = rng.choice([0, 1, 1]) * span / half  # Letters turn with the line, or stay upright as in perspective.
+        slant, fan = slant - upright * tilt, fan - upright * 2 * bend
+    width = crop_width((right - left) / span * 2 ** (rng.uniform(-0.4, 0.2) + 0.15 * loose))
 
     def column(s: Array) -> tuple[Array, Array, Array]:
         """The centre's y, the height and the slant of the columns at s, from -1 (left) to 1 (right)."""

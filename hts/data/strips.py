@@ -111,7 +111,8 @@ class RealLines:
                 strip, body = replace(strip, text=text, chars=strip.chars[: len(text)], words=words), box
         mix = np.array([[0.3, 0.59, 0.11]]) * [rng.uniform(0.3, 1.7) for _ in range(3)]
         grey = cv2.transform(strip.image, mix / mix.sum())
-        crop = recut(rng, replace(strip, image=grey), body, rng.choice([0.6, 1, 1.2]), cv2.BORDER_REPLICATE)
+        slack, loose = rng.choice([0.6, 1, 1.2]), rng.random() < 0.1
+        crop = recut(rng, replace(strip, image=grey), body, slack, cv2.BORDER_REPLICATE, loose)
         image = 255 * (crop.image.astype(np.float32) / 255) ** (2 ** rng.uniform(-0.7, 0.7))
         contrast = float(image.std())
         if rng.random() < 0.3:

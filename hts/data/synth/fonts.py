@@ -10,10 +10,12 @@ import numpy as np
 from fontTools.ttLib import TTFont
 from PIL import Image, ImageDraw, ImageFont
 
+from hts.alphabet import REPLACEMENT
 from hts.arrays import Array
 
 EM = 32  # The size in pixels at which glyphs are drawn, unless larger ones are asked for.
 PADDING = 0.075  # A line's outline is its ink plus this share of the ink's height on each side.
+SUBSETS = "-latin-ext-", "-cyrillic-", "-greek-"  # Fontsource puts these in files of their own, beside "-latin-".
 
 
 @dataclass
@@ -28,7 +30,7 @@ class Ink:
 
 
 class Font:
-    """One font file, with its Fontsource Latin Extended companion where there is one."""
+    """One font file, with the companions that hold its other subsets."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -38,8 +40,8 @@ class Font:
     @cached_property
     def files(self) -> dict[str, Path]:
         """The file that draws each character."""
-        extended = self.path.with_name(self.path.name.replace("-latin-", "-latin-ext-"))
-        paths = [path for path in (extended, self.path) if path.exists()]
+        companions = (self.path.with_name(self.path.name.replace("-latin-", subset)) for subset in SUBSETS)
+        paths = [path for path in (*companions, self.path) if path.exists()]
         return {chr(code): path for path in paths for code in TTFont(path, lazy=True).getBestCmap()}
 
     @cached_property
@@ -65,6 +67,19 @@ class Font:
             bitmap = np.asarray(canvas.crop(box))
             self._glyphs[character, em] = bitmap, box[0] - em, box[1] - 2 * em, face.getlength(character)
         return self._glyphs[character, em]
+
+    def shaped(self, word: str) -> Ink:
+        """A word whose letters join or reorder, as Arabic's do, labelled as one unknown character."""
+        canvas = Image.new("L", ((len(word) + 2) * EM, 3 * EM))
+        ImageDraw.Draw(canvas).text((EM, 2 * EM), word, 255, self._shaping_face, anchor="ls")
+        box = canvas.getbbox() or (EM, EM, 2 * EM, 2 * EM)
+        mask = np.asarray(canvas.crop(box))
+        whole = np.array([0.0, 0, *mask.shape[::-1]])
+        return Ink(REPLACEMENT, mask, whole[None], whole + PADDING * len(mask) * np.array([-1, -1, 1, 1]), len(mask))
+
+    @cached_property
+    def _shaping_face(self) -> ImageFont.FreeTypeFont:
+        return ImageFont.truetype(self.path, EM)
 
     def adapt(self, text: str) -> str:
         """The text as this font can truthfully show it."""
@@ -121,8 +136,8 @@ class Fonts:
 
     def __init__(self, folder: Path) -> None:
         self.roles = {
-            role: [Font(path) for path in font_files(folder / role) if "-latin-ext-" not in path.name]
-            for role in ("document", "text", "display", "foreign")
+            role: [Font(path) for path in font_files(folder / role) if not any(s in path.name for s in SUBSETS)]
+            for role in ("document", "text", "display", "foreign", "heldout")
         }
         if not self.roles["document"]:
             raise FileNotFoundError(f"no fonts in {folder}: run tools/fetch_assets.py")
@@ -133,3 +148,12 @@ class Fonts:
         fonts = self.roles[rng.choices(roles, [shares.get(role, 1) for role in roles])[0]]
         font = rng.choice(fonts)
         return rng.choice(fonts) if "italic" in font.path.name and rng.random() < 0.8 else font
+
+    def pick_for(self, rng: Random, text: str, /, **shares: float) -> Font:
+        """As `pick`, but trying for a font that has the text's letters."""
+        letters = set(filter(str.isalpha, text))
+        for _ in range(20):
+            font = self.pick(rng, **shares)
+            if letters <= font.files.keys():
+                break
+        return font

@@ -20,6 +20,8 @@ TEXT_HEIGHT = 24  # Of the ink in a finished crop, roughly.
 
 def _foreign(rng: Random, font: Font) -> Ink:
     drawn = rng.choices(font.foreign_letters, k=rng.randint(1, 7))
+    if any(script in font.path.name for script in ("arabic", "devanagari", "thai")):
+        return font.shaped("".join(rng.choices(font.foreign_letters[:40], k=len(drawn) + 1)))
     return replace(font.render("".join(drawn)), text=REPLACEMENT * len(drawn))
 
 
@@ -56,11 +58,11 @@ def _surround(rng: Random, ink: Ink, neighbours: float, rules: float) -> Array:
     return mask
 
 
-def _cut(rng: Random, ink: Ink, mask: Array, slack: float, outlined: bool) -> Crop:
+def _cut(rng: Random, ink: Ink, mask: Array, slack: float, outlined: bool, loose: bool = False) -> Crop:
     """A crop whose image is coverage from 0 to 1. Words are `outlined` by their ink, or left unlabelled."""
     chars = ink.boxes + MARGIN
     words = word_boxes(ink.text, chars) if outlined else np.full((len(ink.text.split()), 4), np.nan)
-    crop = recut(rng, Crop(mask, ink.text, chars, words), ink.body + MARGIN, slack, cv2.BORDER_CONSTANT)
+    crop = recut(rng, Crop(mask, ink.text, chars, words), ink.body + MARGIN, slack, cv2.BORDER_CONSTANT, loose)
     return replace(crop, image=crop.image.astype(np.float32) / 255)
 
 
@@ -71,20 +73,23 @@ class SignLines:
         self.assets = assets
 
     def __call__(self, rng: Random) -> Crop:
-        font = self.assets.fonts.pick(rng, document=0.2, text=0.4, display=0.4, foreign=0.015)
-        text, kind = self.assets.texts.sign(rng), rng.random()
-        if font.path.parent.name == "foreign":
-            ink = _foreign(rng, font)
+        fonts, texts, kind = self.assets.fonts, self.assets.texts, rng.random()
+        stacked, unreadable = kind < 0.04, 0.06 < kind < 0.075
+        if 0.08 < kind < 0.1 and fonts.roles["foreign"]:
+            ink = _foreign(rng, fonts.pick(rng, foreign=1))
         else:
+            text = (texts.stackable if stacked else texts.unreadable if unreadable else texts.sign)(rng)
+            font = fonts.pick_for(rng, text, document=0.2, text=0.4, display=0.4)
             tracking = rng.choice([0, 0, rng.uniform(-0.05, 0.05), rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
-            stacked = kind < 0.02
-            text = font.adapt(text.upper()[:9] if stacked else text)
-            ink = font.render(text, tracking, rng.uniform(0.2, 0.6), stacked=stacked)
+            tracking = rng.uniform(0, 0.5) if stacked else tracking
+            ink = font.render(font.adapt(text), tracking, rng.uniform(0.2, 0.6), stacked=stacked)
+            ink = replace(ink, text=texts.respell(ink.text))
             if kind > 0.98 and len(text) > 2:
                 ink = _upside_down(ink)
-        crop = _cut(rng, ink, _surround(rng, ink, 0.25, 0.08), rng.choice([0.7, 1, 1.4]), outlined=False)
+        mask = _surround(rng, ink, 0.25, 0.08)
+        crop = _cut(rng, ink, mask, rng.choice([0.7, 1, 1.4]), outlined=False, loose=0.7 < kind < 0.88)
         ground = self.assets.backgrounds.patch(rng, *crop.image.shape)[..., 1]
-        if 0.02 < kind < 0.035:
+        if 0.04 < kind < 0.055:
             return Crop(damage.to_bytes(ground), "", np.empty((0, 4)), np.empty((0, 4)))
         ground = ground + rng.choice([0.3, 0.6, 0.85, 0.95]) * (rng.uniform(0, 255) - ground)
         image = paint.lettering(rng, ground, crop.image, TEXT_HEIGHT)
@@ -103,11 +108,17 @@ class PrintLines:
         self.assets = assets
 
     def __call__(self, rng: Random) -> Crop:
-        font = self.assets.fonts.pick(rng, document=0.7, text=0.28, display=0.02)
-        texts = self.assets.texts
-        text = texts.field(rng) if rng.random() < 0.55 else texts.prose(rng, rng.choice([1, 8, 12, 16, 24, 36]))
-        tracking = rng.choice([0, 0, rng.uniform(-0.04, 0.08)])
-        ink = font.render(font.adapt(text), tracking, rng.choice([0.22, 0.28, 0.33, rng.uniform(0.3, 0.9)]))
+        texts, kind = self.assets.texts, rng.random()
+        stacked = kind < 0.02
+        if kind < 0.03:
+            text = (texts.stackable if stacked else texts.unreadable)(rng)
+        else:
+            text = texts.field(rng) if kind < 0.58 else texts.prose(rng, rng.choice([1, 8, 12, 16, 24, 36]))
+        font = self.assets.fonts.pick_for(rng, text, document=0.6, text=0.38, display=0.02)
+        tracking = rng.uniform(0, 0.5) if stacked else rng.choice([0, 0, rng.uniform(-0.04, 0.08)])
+        space = rng.choice([0.22, 0.28, 0.33, rng.uniform(0.3, 0.9)])
+        ink = font.render(font.adapt(text), tracking, space, stacked=stacked)
+        ink = replace(ink, text=texts.respell(ink.text))
         crop = _cut(rng, ink, _surround(rng, ink, 0.45, 0.25), rng.choice([0.4, 0.7, 1]), outlined=True)
         image = paint.printed(rng, crop.image, TEXT_HEIGHT)
         if rng.random() < 0.15:

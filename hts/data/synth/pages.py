@@ -83,7 +83,8 @@ class Column:
         edges = self.left + self.width * edges / edges[-1]
         ruled, grid, pitch = rng.random() < 0.6, rng.random() < 0.6, self.size * rng.uniform(1.3, 2.4)
         pad = self.size * (0.5 if ruled and grid else 0.9)
-        kinds = [rng.choice([self.assets.texts.field, self.assets.texts.pattern]) for _ in range(count)]
+        texts = self.assets.texts
+        kinds = rng.choices([texts.field, texts.pattern, texts.lone], [4, 4, 1], k=count)
         lengths = [rng.choice([1, 2, 12, 12, 16, 24]) for _ in range(count)]
         aligns = [rng.choice([0, 0, 0.5, 1]) for _ in range(count)]
         for _ in range(rng.randint(2, 7)):

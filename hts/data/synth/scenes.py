@@ -1,6 +1,7 @@
 """Synthetic photographs: signs that are bent, tilted and seen in perspective."""
 
 import math
+import string
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -42,21 +43,30 @@ class Placement:
 
 
 class Scenes:
-    """Square RGB pictures of `size` pixels, labelled at all four levels."""
+    """Square RGB pictures of `size` pixels, labelled at all four levels.
 
-    def __init__(self, assets: Assets, size: int = 384) -> None:
-        self.assets, self.size = assets, size
+    With `plain`, they are flat lettering on one colour, as on labels, slides and screens.
+    """
+
+    def __init__(self, assets: Assets, size: int = 384, plain: bool = False) -> None:
+        self.assets, self.size, self.plain = assets, size, plain
 
     def __call__(self, rng: Random) -> tuple[Array, ImageLabel]:
-        image = self.assets.backgrounds.patch(rng, self.size, self.size)
+        if self.plain:
+            image = np.full((self.size, self.size, 3), rng.choice([255, 255, rng.uniform(0, 255)]), np.float32)
+        else:
+            image = self.assets.backgrounds.patch(rng, self.size, self.size)
         taken = np.zeros((self.size, self.size), bool)
         label = ImageLabel([])
-        for index in range(rng.choice([0, 4, 6, 6, 8, 8, 8, 10])):
-            size = 12 * 7 ** rng.random() / (1 + index / 8) + 3
-            stacked = rng.random() < 0.04
-            sheet = self._sign(rng, size, stacked)
+        for index in range(rng.choice([1, 2, 4, 8, 10] if self.plain else [0, 4, 6, 6, 8, 8, 8, 10])):
+            size = 12 * (10 if self.plain else 7) ** rng.random() / (1 + index / 8) + 3
+            kind = rng.choices(["sign", "stacked", "lone", "column"], [5, 2, 2, 2] if self.plain else [28, 2, 1, 0.3])[
+                0
+            ]
+            stacked = kind == "stacked"
+            sheet = self._sign(rng, size, kind)
             for _ in range(4):
-                placement = self._place(rng, sheet, size, stacked)
+                placement = self._place(rng, sheet, size, kind)
                 if self._paint(rng, image, taken, sheet, placement, size):
                     lines = sheet.labels(placement.to_picture)
                     label.lines += [replace(line, paragraph=index, stacked=stacked) for line in lines]
@@ -65,21 +75,32 @@ class Scenes:
             image = damage.blur(rng, image, 1.2)
         return damage.to_bytes(image), label
 
-    def _sign(self, rng: Random, size: float, stacked: bool) -> Sheet:
-        """One paragraph, in type of about `size` pixels."""
-        font = self.assets.fonts.pick(rng, document=0.2, text=0.4, display=0.4)
-        tracking = rng.choice([0, 0, rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
-        em = EM if size < 45 else 2 * EM
+    def _rows(self, rng: Random, size: float, kind: str) -> list[str]:
+        texts, count = self.assets.texts, rng.choice([1, 1, 2, 2, 3, 4])
+        if kind == "column":
+            return rng.choices(string.digits, k=min(rng.randint(2, 8), int(self.size / size / 1.4)))
+        if kind != "sign":
+            return [texts.stackable(rng) if kind == "stacked" else texts.lone(rng)]
+        if self.plain and rng.random() < 0.4:
+            return [rng.choice([texts.code, texts.field])(rng) for _ in range(count)]
         length = rng.randint(6, 22) if size < 22 or (size < 40 and rng.random() < 0.4) else 0
-        inks = []
-        for _ in range(1 if stacked else rng.choice([1, 1, 2, 2, 3, 4])):
-            text = self.assets.texts.prose(rng, length) if length else self.assets.texts.sign(rng)
-            text = text[: max(2, int(self.size / size / (0.7 + tracking)))]
-            ink = font.render(
-                font.adapt(text.upper() if stacked else text), tracking, rng.uniform(0.2, 0.6), em, stacked
-            )
-            inks.append(scaled(ink, size / em * rng.choice([1, 1, rng.uniform(0.75, 1.2)])))
+        return [texts.prose(rng, length) if length else texts.sign(rng) for _ in range(count)]
+
+    def _sign(self, rng: Random, size: float, kind: str) -> Sheet:
+        """One paragraph, in type of about `size` pixels."""
+        font = self.assets.fonts.pick(rng, document=0.2, text=0.4, display=0.1 if self.plain else 0.4)
+        tracking = rng.choice([0, 0, rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
+        em, stacked, inks = EM if size < 45 else 2 * EM, kind == "stacked", []
+        rows = self._rows(rng, size, kind)
+        if stacked:  # Digits that stand further apart than this are a column, with a line for each.
+            tracking = rng.uniform(0, 0.08 if rows[0].isdigit() else 0.45)
+        for text in rows:
+            text = text[: max(2, int(self.size / size / (0.7 + 0.2 * stacked + tracking)))]
+            ink = font.render(font.adapt(text), tracking, rng.uniform(0.2, 0.6), em, stacked)
+            inks.append(scaled(ink, size / em * (rng.choice([1, 1, rng.uniform(0.75, 1.2)]) if kind == "sign" else 1)))
         margin, gap, align = round(size * 0.35), size * rng.uniform(0.08, 0.55), rng.choice([0, 0.5, 0.5])
+        if kind == "column":
+            gap = size * (0.25 + rng.random() ** 2)
         width = max(ink.mask.shape[1] for ink in inks)
         sheet = Sheet(round(sum(len(ink.mask) + gap for ink in inks) - gap) + 2 * margin, width + 2 * margin)
         top = float(margin)
@@ -88,19 +109,20 @@ class Scenes:
             top += len(ink.mask) + gap
         return sheet
 
-    def _place(self, rng: Random, sheet: Sheet, size: float, stacked: bool) -> Placement:
+    def _place(self, rng: Random, sheet: Sheet, size: float, kind: str) -> Placement:
         height, width = sheet.mask.shape
         curvature = 0.0
-        if rng.random() < 0.35 and not stacked:
+        if rng.random() < 0.35 and kind == "sign" and not self.plain:
             curvature = rng.choice([1, 1, -1]) * min(rng.uniform(0.3, 3) / width, 0.9 / height, 0.4 / size)
         angle = rng.choices([rng.gauss(0, 0.08), rng.gauss(0, 0.4), rng.uniform(-math.pi, math.pi)], [5, 4, 1.5])[0]
-        angle = math.pi / 2 + rng.gauss(0, 0.08) if stacked else angle
+        if self.plain or kind != "sign":
+            angle = rng.gauss(0, 0.01 if self.plain else 0.08) + math.pi / 2 * (kind == "stacked")
         cos, sin = math.cos(angle), math.sin(angle)
         reach = 0.5 * np.array([abs(cos) * width + abs(sin) * height, abs(sin) * width + abs(cos) * height])
         x, y = (rng.uniform(r, self.size - r) for r in np.minimum(reach, self.size / 2))
         depth = [rng.uniform(-0.4, 0.4) / max(width, height) for _ in range(2)]
         view = np.array([[rng.uniform(0.65, 1.15), rng.gauss(0, 0.12), 0], [0, 1, 0], [*depth, 1]])
-        homography = np.array([[cos, -sin, x], [sin, cos, y], [0, 0, 1]]) @ view
+        homography = np.array([[cos, -sin, x], [sin, cos, y], [0, 0, 1]]) @ (np.eye(3) if self.plain else view)
         return Placement(np.array([width, height]) / 2, curvature, homography)
 
     def _paint(self, rng: Random, image: Array, taken: Array, sheet: Sheet, placement: Placement, size: float) -> bool:
@@ -118,10 +140,13 @@ class Scenes:
             return False
         taken[region] |= board
         ground = image[region]
-        if rng.random() < 0.5 or ground[::4, ::4, 1].std() > 35:
+        if rng.random() < (0.1 if self.plain else 0.5) or ground[::4, ::4, 1].std() > 35:
             colour = np.array([rng.uniform(0, 255) for _ in range(3)], np.float32)
             colour += rng.random() * (rng.choice([0, 255]) - colour)
             ground = ground + board[..., None] * np.float32(rng.uniform(0.7, 1)) * (colour - ground)
         ink = cv2.remap(sheet.mask, x - 0.5, y - 0.5, cv2.INTER_LINEAR).astype(np.float32) / 255
-        image[region] = paint.lettering(rng, ground, ink, size)
+        if self.plain and rng.random() < 0.7:
+            image[region] = ground + ink[..., None] * (255 * (ground[len(ground) // 2].mean() < 128) - ground)
+        else:
+            image[region] = paint.lettering(rng, ground, ink, size)
         return True

@@ -4,6 +4,8 @@ import string
 from pathlib import Path
 from random import Random
 
+from hts.alphabet import LATIN
+
 # In patterns, 9 is a digit, A a capital, a a small letter and X a digit or a capital.
 NUMBERS = (
     "9|99|99|999|9999|99999|1999|2099|9.99|99.99|999.99|9,999|9,999.99|99,99|0.99|9.9|99%|9.9%|(99)|9.|9)|-9.99|"
@@ -17,6 +19,8 @@ WRAPPED = (
     "{},|{},|{},|{},|{},|{}.|{}.|{}.|{}.|{}:|{}:|{};|{}!|{}?|({})|({}|{})|\"{}\"|“{}”|‘{}’|'{}'|«{}»|„{}“|[{}]|<{}>|"
     "{{{}}}|¿{}?|¡{}!|{}®|{}™|© {}|• {}|- {}|– {}|{} ·|{}*|{}...|{}-|--{}|{}()|`{}`|~{}|#{}"
 ).split("|")
+# Cyrillic and Greek letters that are drawn exactly as Latin ones are.
+_TWINS = dict(zip("АВЕКМНОРСТХаеорсухёЁΑΒΕΖΗΙΚΜΝΟΡΤΥΧοό", "ABEKMHOPCTXaeopcyxëËABEZHIKMNOPTYXoó", strict=True))
 _PATTERN = {
     "9": string.digits + "0012",
     "A": string.ascii_uppercase,
@@ -25,8 +29,16 @@ _PATTERN = {
 }
 
 
+def _writable(words: list[str], characters: str) -> bool:
+    common = words[:500]
+    return sum(set(word) <= set(characters) for word in common) > 0.8 * len(common)
+
+
 class Texts:
-    """Random text from the word lists and phrases in `folder`, within the given characters."""
+    """Random text from the word lists and phrases in `folder`, within the given characters.
+
+    A language that needs letters beyond `LATIN` is used once `characters` has them, and then for half of the text.
+    """
 
     def __init__(self, folder: Path, characters: str) -> None:
         self.characters = characters
@@ -34,13 +46,44 @@ class Texts:
         lists = {path.stem: path.read_text(encoding="utf-8").splitlines() for path in sorted(folder.glob("*.txt"))}
         self._phrases = lists.pop("phrases")
         self._english = lists["words-en"]
-        self._languages = list(lists.values())
+        self._languages = [words for words in lists.values() if _writable(words, characters)]
+        self._added = [words for words in self._languages if not _writable(words, LATIN)]
+        self._unreadable = [words for words in lists.values() if not _writable(words, characters)]
         # Frequent words alone would seldom show the accented letters.
         by_letter = ([w for words in self._languages for w in words if c in w] for c in characters if c > "z")
         self._accented = [words for words in by_letter if words]
 
     def pattern(self, rng: Random) -> str:
         return "".join(rng.choice(_PATTERN[c]) if c in _PATTERN else c for c in rng.choice(NUMBERS))
+
+    def lone(self, rng: Random) -> str:
+        """One character. Alone, a ring is a zero and a bar is a one."""
+        return rng.choice(string.digits if rng.random() < 0.8 else "ABCDEFGHJKLMNPRSTUVWXYZ")
+
+    def code(self, rng: Random) -> str:
+        """A serial number in groups, rich in repeated characters."""
+        groups = []
+        for _ in range(rng.randint(2, 5)):
+            pool = _PATTERN[rng.choice("9999AX")]
+            groups.append("".join(c * rng.choice([1, 1, 1, 1, 2, 3]) for c in rng.choices(pool, k=rng.randint(1, 4))))
+        return rng.choice("---  ./").join(groups)
+
+    def stackable(self, rng: Random) -> str:
+        """Capitals or digits, to stand one below the other."""
+        if rng.random() < 0.25:
+            return "".join(rng.choices(string.digits, k=rng.randint(2, 8)))
+        return self.sign(rng).upper()[:9]
+
+    def unreadable(self, rng: Random) -> str:
+        """Words of a language that the alphabet lacks; `respell` gives their label."""
+        if not self._unreadable:
+            return self.sign(rng)
+        text = " ".join(rng.choices(rng.choice(self._unreadable), k=rng.choice([1, 1, 2])))
+        return rng.choice([str.upper, str.title, str])(text)
+
+    def respell(self, text: str) -> str:
+        """The text with letters outside the alphabet replaced by those that look the same, where there are any."""
+        return "".join(c if c in self._allowed else _TWINS.get(c, c) for c in text)
 
     def _token(self, rng: Random, words: list[str], rarity: float, marks: float) -> str:
         def word() -> str:  # Zipf's law at rarity 0, and rarer words above it.
@@ -51,7 +94,7 @@ class Texts:
             token = self.pattern(rng)
         elif draw < 0.12:
             pool = rng.choice([self.characters, string.ascii_letters + string.digits, string.ascii_lowercase])
-            token = "".join(rng.choices(pool, k=rng.randint(1, 7)))
+            token = "".join(rng.choices(pool, k=rng.randint(2, 7)))
         elif draw < 0.15 and self._accented:
             token = rng.choice(rng.choice(self._accented))
         elif draw < 0.15 + marks / 4:
@@ -62,6 +105,8 @@ class Texts:
 
     def _run(self, rng: Random, length: int, rarity: float, marks: float) -> list[str]:
         words = self._english if rng.random() < 0.8 else rng.choice(self._languages)
+        if self._added and rng.random() < 0.5:
+            words = rng.choice(self._added)
         tokens = [self._token(rng, words, rarity, marks)]
         while sum(map(len, tokens)) + len(tokens) < length:
             tokens.append(self._token(rng, words, rarity, marks))
@@ -82,6 +127,8 @@ class Texts:
 
     def sign(self, rng: Random) -> str:
         """A word or a few, as on a shop front."""
+        if rng.random() < 0.03:
+            return self.lone(rng)
         if rng.random() < 0.08:
             return self._finish(rng, rng.choice(self._phrases).split()[:3], 0.5, 0)
         length = rng.choice([1, 1, 1, 1, 6, 9, 12])
@@ -89,6 +136,8 @@ class Texts:
 
     def field(self, rng: Random) -> str:
         """An entry of a form, table or receipt."""
+        if rng.random() < 0.13:
+            return rng.choice([self.lone, self.lone, self.code])(rng)
         draw = rng.random()
         if draw < 0.25:
             tokens = [self.pattern(rng) for _ in range(rng.choice([1, 1, 2]))]
