@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from hts.arrays import Array
-from hts.data.hiertext import Dataset, parse
+from hts.data.dataset import Dataset
+from hts.data.hiertext import parse
 from hts.evaluation.hiertext import fold
 from hts.geometry import bezier
 from hts.geometry.align import Pyramid

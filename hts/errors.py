@@ -11,3 +11,7 @@ class ImageError(Error):
 
 class ModelError(Error):
     """A model cannot be loaded, or cannot run on the engine or device asked for."""
+
+
+class LabelError(Error):
+    """A file of labels or results is malformed, or does not go with the others."""

@@ -6,8 +6,9 @@ import pytest
 from conftest import SHARED, needs_shared
 
 from hts.data.crops import Crop, recut
+from hts.data.dataset import Dataset, select
 from hts.data.grouping import group_words
-from hts.data.hiertext import Dataset, parse, select
+from hts.data.hiertext import parse
 from hts.data.labels import NO_PARAGRAPH
 from hts.data.synth.lines import PrintLines, SignLines
 from hts.data.synth.pages import Pages

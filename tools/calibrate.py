@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from hts.arrays import Array
-from hts.data.hiertext import Dataset
-from hts.evaluation.hiertext import Entry, fold, items, pair_up
-from hts.evaluation.shapes import Region, polygon_overlaps
+from hts.data.dataset import Dataset
+from hts.evaluation.entries import Entry
+from hts.evaluation.hiertext import fold, items, pair_up
+from hts.evaluation.shapes import polygon_overlaps
 from hts.io.images import load_image
 from hts.page import Word
 from hts.spotting.model_folder import DESCRIPTION, ModelFolder
@@ -23,15 +24,15 @@ from hts.spotting.words import build_line, cut_words
 
 def judge(record: Entry, words: list[Word]) -> dict[int, bool]:
     """Whether each word that counts is right, as far as the set's labels can tell."""
-    true = items(record, "word", True)
+    true = items(record, [], True)["word"]
     spell = str if record["case_sensitive"] else fold
     if "word" not in record["labelled_levels"]:
         tokens = {spell(token) for item in true for token in item.text.split()}
         return {index: spell(word.text) in tokens for index, word in enumerate(words) if spell(word.text)}
-    overlaps = polygon_overlaps([item.region for item in true], [Region([np.array(w.polygon)]) for w in words])
-    counted, pairs = pair_up(overlaps, np.array([item.legible for item in true], bool))
-    right = {j for i, j in pairs if spell(true[i].text) == spell(words[j].text)}
-    return {index: index in right for index in counted if spell(words[index].text)}
+    overlaps = polygon_overlaps([item.region.polygons[0] for item in true], [np.array(w.polygon) for w in words])
+    excused, pairs = pair_up(overlaps, np.array([item.legible for item in true], bool))
+    right = {j for i, j, _ in pairs if spell(true[i].text) == spell(words[j].text)}
+    return {index: index in right for index, word in enumerate(words) if index not in excused and spell(word.text)}
 
 
 def observe(pipeline: Pipeline, dataset: Dataset) -> Iterator[Array]:

@@ -11,6 +11,7 @@ import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from detectron2.utils.file_io import PathManager
 from fontTools.ttLib import TTFont
 
 from hts.arrays import Array
-from hts.data.hiertext import Dataset
+from hts.data.dataset import Dataset
 from hts.data.strips import strips_path, write_strips
 from hts.data.synth.fonts import font_files
 from hts.io.images import load_image
@@ -99,7 +100,7 @@ def pack_dataset(dataset: Dataset, target: Path) -> None:
     labels = json.loads(gzip.decompress((source / "gt.json.gz").read_bytes()), object_hook=shrunk)
     (folder / "gt.json.gz").write_bytes(gzip.compress(json.dumps(labels).encode()))
     strips = strips_path(replace(dataset, folder=folder), target / "cache")
-    write_strips(dataset, strips, lambda strip: webp(strip, STRIP_QUALITY))
+    write_strips(dataset, strips, partial(webp, quality=STRIP_QUALITY))
 
 
 def main() -> None:

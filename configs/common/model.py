@@ -6,4 +6,4 @@ from hts.modeling.l2c2w.recognizer import Recognizer
 from hts.modeling.udp.detector import Detector
 from hts.training.meta_arch import HTS
 
-model = L(HTS)(detector=L(Detector)(pretrained=False), recognizer=L(Recognizer)())
+model = L(HTS)(detector=L(Detector)(pretrained=False), recognizer=L(Recognizer)(characters="${train.alphabet}"))

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 
 import hts
-from hts.cli import evaluate, export, spot, synth
+from hts.cli import convert, evaluate, export, spot, synth
 
-COMMANDS = {"spot": spot, "eval": evaluate, "export": export, "synth": synth}
+COMMANDS = {"spot": spot, "eval": evaluate, "convert": convert, "export": export, "synth": synth}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except ModuleNotFoundError as error:
-        extra = "synth" if args.command == "synth" else "torch"
+        extra = {"synth": "synth", "convert": "convert"}.get(args.command, "torch")
         print(f"hts: {args.command} needs {error.name}: install HTS with its [{extra}] extra", file=sys.stderr)
     except (hts.Error, OSError) as error:
         print(f"hts: {error}", file=sys.stderr)

@@ -11,7 +11,6 @@ import torch
 from hts.alphabet import BLANK, LATIN, SPACE, Alphabet
 from hts.arrays import Array
 from hts.data.crops import Crop
-from hts.geometry.align import CROP_HEIGHT
 from hts.modeling.l2c2w.losses import CropBatch
 
 # The credit for a spelling that a careless label allows but does not have. At full credit nothing would hold the
@@ -70,7 +69,7 @@ class CropBatches:
         spelling, credit = map(np.stack, zip(*map(self.spelling, crops), strict=True))
         for row, crop in enumerate(crops):
             labels[row, : len(crop.text)] = spelling[row, self.alphabet.encode(crop.text)]
-            chars[row, : len(crop.chars)] = crop.chars / CROP_HEIGHT
-            words[row, : len(crop.words)] = crop.words / CROP_HEIGHT
+            chars[row, : len(crop.chars)] = crop.chars / len(crop.image)
+            words[row, : len(crop.words)] = crop.words / len(crop.image)
         images = np.stack([crop.image for crop in crops])
         return CropBatch(*map(torch.from_numpy, (images, labels, spelling, credit, chars, words)))

@@ -30,8 +30,10 @@ def word_boxes(text: str, chars: Array) -> Array:
     return np.concatenate([np.fmin.reduceat(chars[:, :2], starts), np.fmax.reduceat(chars[:, 2:], starts)], 1)
 
 
-def recut(rng: Random, strip: Crop, body: Array, slack: float, border: int, loose: bool = False) -> Crop:
-    """Cut the line whose outline in `strip` is the box `body`, at the recognizer's size.
+def recut(
+    rng: Random, strip: Crop, body: Array, slack: float, border: int, loose: bool = False, rows: int = CROP_HEIGHT
+) -> Crop:
+    """Cut the line whose outline in `strip` is the box `body`, as a crop `rows` pixels high.
 
     `slack` scales the errors of position, tilt, bend and slant; `border` is OpenCV's border mode. A `loose` crop
     is the upright box round a turned or arched line, as people cut one for `Spotter.read`.
@@ -54,14 +56,14 @@ def recut(rng: Random, strip: Crop, body: Array, slack: float, border: int, loos
         span += 1.7 * abs(tilt) + 0.9 * abs(bend) + rng.uniform(0, 0.3) * height
         upright = rng.choice([0, 1, 1]) * span / half  # Letters turn with the line, or stay upright as in perspective.
         slant, fan = slant - upright * tilt, fan - upright * 2 * bend
-    width = crop_width((right - left) / span * 2 ** (rng.uniform(-0.4, 0.2) + 0.15 * loose))
+    width = crop_width((right - left) / span * 2 ** (rng.uniform(-0.4, 0.2) + 0.15 * loose), rows)
 
     def column(s: Array) -> tuple[Array, Array, Array]:
         """The centre's y, the height and the slant of the columns at s, from -1 (left) to 1 (right)."""
         return middle + tilt * s + bend * (s * s - 0.4), span + taper * s, slant + fan * s
 
     s = (np.arange(width, dtype=np.float32) + 0.5) * (2 / width) - 1
-    v = (np.arange(CROP_HEIGHT, dtype=np.float32)[:, None] + 0.5) / CROP_HEIGHT - 0.5
+    v = (np.arange(rows, dtype=np.float32)[:, None] + 0.5) / rows - 0.5
     centre, tall, lean = column(s)
     x = (left + right) / 2 - 0.5 + s * ((right - left) / 2) + v * lean
     image = cv2.remap(strip.image, x, centre - 0.5 + v * tall, cv2.INTER_LINEAR, borderMode=border)
@@ -71,7 +73,7 @@ def recut(rng: Random, strip: Crop, body: Array, slack: float, border: int, loos
     centre, tall, lean = column(at)
     down = (corners[..., 1] - centre) / tall
     # Half the slant: ink seldom reaches into the corners of its box.
-    moved = np.stack([(at + 1 - down * lean / (right - left)) * width / 2, (down + 0.5) * CROP_HEIGHT], -1)
+    moved = np.stack([(at + 1 - down * lean / (right - left)) * width / 2, (down + 0.5) * rows], -1)
     boxes = bounds(moved)
     count = len(strip.chars)
     # A word's outline follows the text, so its box takes the mean height of its two ends.

@@ -1,6 +1,5 @@
 """An endless stream of detector batches."""
 
-import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
@@ -11,11 +10,13 @@ import torch
 
 from hts.arrays import Array
 from hts.data import damage
-from hts.data.hiertext import Dataset, parse
+from hts.data.dataset import Dataset
+from hts.data.hiertext import load_labelled, parse
 from hts.data.labels import ImageLabel
+from hts.data.packed import Packed
 from hts.data.targets import build_targets
+from hts.errors import LabelError
 from hts.geometry import bezier
-from hts.io.images import load_image
 from hts.modeling.udp.losses import SceneBatch, TrueLines
 
 SceneSource = Callable[[Random], tuple[Array, ImageLabel]]
@@ -27,13 +28,14 @@ class RealScenes:
     """A dataset's images with their labels."""
 
     def __init__(self, dataset: Dataset) -> None:
-        # Kept as text, which forked workers share at a tenth of the size.
-        self._records = [json.dumps(record) for record in dataset.records()]
+        self._records = Packed.of_values(dataset.stream())
+        if not len(self._records):
+            raise LabelError(f"{dataset.label_file}: the {dataset.split} split has no images")
         self._height_scale = dataset.height_scale
 
     def __call__(self, rng: Random) -> tuple[Array, ImageLabel]:
-        record = json.loads(rng.choice(self._records))
-        return load_image(record["file_name"]), parse(record, self._height_scale)
+        record = self._records.value(rng.randrange(len(self._records)))
+        return load_labelled(record), parse(record, self._height_scale)
 
 
 class SceneBatches:
@@ -84,10 +86,10 @@ class SceneBatches:
         fill = (rng.choice([0, 128, 255]),) * 3
         view = cv2.warpAffine(image, on_centres, (over * self.size,) * 2, borderValue=fill)
         view = cv2.resize(view, (self.size,) * 2, interpolation=cv2.INTER_AREA)
-        return _recolour(rng, view), *build_targets(label, transform, self.size)
+        return recolour(rng, view), *build_targets(label, transform, self.size)
 
 
-def _recolour(rng: Random, image: Array) -> Array:
+def recolour(rng: Random, image: Array) -> Array:
     order = rng.sample(range(3), 3) if rng.random() < 0.4 else [0, 1, 2]
     colour = rng.choices([0, rng.uniform(0.5, 1.3)], [1, 9])[0]
     gain = rng.uniform(0.55, 1.25) * (-1 if rng.random() < 0.1 else 1)

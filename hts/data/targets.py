@@ -26,8 +26,11 @@ def _band(curves: Array, start: Array, stop: Array, thickness: Array) -> Array:
     return np.stack([align.to_image(curves, np.stack([u, v], -1)) for v in rows], 1)
 
 
-def build_targets(label: ImageLabel, transform: Array, size: int) -> tuple[Array, Array, TrueLines]:
-    """`SceneBatch`'s core, fields and lines for the square of `size` pixels that `transform` (2, 3) maps to."""
+def build_targets(label: ImageLabel, transform: Array, size: int, band: float = 0.55) -> tuple[Array, Array, TrueLines]:
+    """`SceneBatch`'s core, fields and lines for the square of `size` pixels that `transform` (2, 3) maps to.
+
+    The fields and `owner` cover the middle share `band` of each line's height.
+    """
 
     def moved(points: Array) -> Array:
         return points @ transform[:, :2].T + transform[:, 2]
@@ -51,8 +54,8 @@ def build_targets(label: ImageLabel, transform: Array, size: int) -> tuple[Array
     # OpenCV fills boundary pixels too, which would add one to the thickness.
     for polygon in _fixed(bezier.outline(_band(whole, inset, 1 - inset, CORE_HEIGHT - 1 / height)), 1):
         cv2.fillPoly(core, [polygon], 255, shift=_SHIFT)
-    band = _band(whole, start, stop, np.full(len(whole), 0.55))
-    quads = np.stack([band[:, 0, :-1], band[:, 0, 1:], band[:, 1, 1:], band[:, 1, :-1]], 2).reshape(-1, 4, 2)
+    strip = _band(whole, start, stop, np.full(len(whole), band))
+    quads = np.stack([strip[:, 0, :-1], strip[:, 0, 1:], strip[:, 1, 1:], strip[:, 1, :-1]], 2).reshape(-1, 4, 2)
     for index, quad in enumerate(_fixed(quads, FIELD_STRIDE)):
         cv2.fillConvexPoly(segment, quad, index, shift=_SHIFT)
 

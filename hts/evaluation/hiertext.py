@@ -1,26 +1,28 @@
 """HierText's scores, with the folded and bag measures. `docs/evaluation.md` defines them."""
 
+import re
 import statistics
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hts.arrays import Array
-from hts.errors import Error
+from hts.evaluation.entries import LEVELS, Entry, blame, lines_of, paired, polygons_of, text_of, words_of
 from hts.evaluation.shapes import Overlaps, Region, mask_overlaps, polygon_overlaps
 
-Entry = dict[str, Any]  # One image's item of "annotations".
 Scores = dict[str, dict[str, float]]
-LEVELS = "word", "line", "paragraph"
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]")
 
 
 def fold(text: str) -> str:
     """Only the letters and digits, without case or accents."""
-    return "".join(c for c in unicodedata.normalize("NFKD", text).lower() if c.isalnum())
+    return _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKD", text).lower())
 
 
 class Item(NamedTuple):
@@ -52,109 +54,118 @@ class Tally:
         return {"Fscore": f, "PQ": f * tightness, "Precision": precision, "Recall": recall, "Tightness": tightness}
 
 
-def items(entry: Entry, level: str, truth: bool) -> list[Item]:
-    """An image's words, lines or paragraphs."""
-    lines = [line for paragraph in entry["paragraphs"] for line in paragraph["lines"]]
-    if level == "word":
-        groups = [(word, [word]) for line in lines for word in line["words"]]
-    elif level == "line":
-        groups = [(line, line["words"]) for line in lines]
-    else:
-        groups = [(p, [word for line in p["lines"] for word in line["words"]]) for p in entry["paragraphs"]]
-    found = []
-    for item, words in groups:
-        legible = not truth or item["legible"]
-        if not words and not truth:
-            raise ValueError(f"a predicted {level} has no words")
-        own = not words or (level == "paragraph" and not legible)
-        polygons = [np.array(part["vertices"]) for part in ([item] if own else words)]
-        if any(polygon.ndim != 2 or len(polygon) < 3 for polygon in polygons):
-            raise ValueError(f"a {level} has a polygon of fewer than three points")
-        if level != "word":
-            polygons = [polygon.round().astype(int) for polygon in polygons]
-        found.append(Item(Region(polygons, own), "" if level == "paragraph" else item["text"], legible))
+def items(entry: Entry, levels: Sequence[str], truth: bool) -> dict[str, list[Item]]:
+    """An image's words, and its lines and paragraphs if they are among `levels`."""
+    words = words_of(entry)
+    polygons = polygons_of(words)
+    found = {
+        "word": [
+            Item(Region([polygon]), text_of(word), not truth or word["legible"])
+            for word, polygon in zip(words, polygons, strict=True)
+        ]
+    }
+    for level in set(levels) - {"word"}:
+        found[level], start = [], 0
+        for item in lines_of(entry) if level == "line" else entry["paragraphs"]:
+            count = sum(len(line["words"]) for line in ([item] if level == "line" else item["lines"]))
+            if not count and not truth:
+                raise ValueError(f"a {level} has no words")
+            legible = not truth or item["legible"]
+            own = not count or (level == "paragraph" and not legible)
+            region = Region(polygons_of([item]) if own else polygons[start : start + count], own)
+            found[level].append(Item(region, text_of(item) if level == "line" else "", legible))
+            start += count
     return found
 
 
-def pair_up(overlaps: Overlaps, legible: Array) -> tuple[Array, list[tuple[int, int]]]:
-    """The predictions that count, and the (truth, prediction) pairs that are each other's best at IoU 0.5."""
-    rows, counted = np.flatnonzero(legible), np.flatnonzero(~(overlaps.inside[~legible] >= 0.5).any(0))
-    iou = overlaps.iou[np.ix_(rows, counted)]
-    if not iou.size:
-        return counted, []
-    best, chosen = iou.argmax(1), iou.argmax(0)
-    return counted, [(rows[i], counted[j]) for i, j in enumerate(best) if chosen[j] == i and iou[i, j] >= 0.5]
+def pair_up(overlaps: Overlaps, legible: Array) -> tuple[set[int], list[tuple[int, int, float]]]:
+    """The predictions that don't-care regions excuse, and (truth, prediction, IoU) for each other's best partners."""
+    excused = overlaps.prediction[~legible[overlaps.truth] & (overlaps.inside >= 0.5)]
+    good = legible[overlaps.truth] & (overlaps.iou >= 0.5) & ~np.isin(overlaps.prediction, excused)
+    order = np.flatnonzero(good)[np.argsort(-overlaps.iou[good], kind="stable")]  # Ties go to the lower index.
+    i, j, iou = (field[order] for field in overlaps[:3])
+    mutual = np.intersect1d(np.unique(i, return_index=True)[1], np.unique(j, return_index=True)[1])
+    return set(excused.tolist()), list(zip(i[mutual].tolist(), j[mutual].tolist(), iou[mutual].tolist(), strict=True))
 
 
-class Scorer:
-    """Pools images, and scores the given levels. The bag measure needs none of them."""
+Counts = dict[tuple[str, str], tuple[int, int, list[float]]]  # By level and measure, the arguments of `Tally.add`.
 
-    def __init__(self, levels: Iterable[str] = LEVELS, mask_stride: int = 1) -> None:
-        self.levels, self.mask_stride = [level for level in LEVELS if level in levels], mask_stride
-        self._tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)
-        self._bag = Tally()
 
-    def add(self, truth: Entry, prediction: Entry) -> None:
-        try:
-            for level in self.levels:
-                self._add_level(level, truth, prediction)
-            true, predicted = _bag(truth, True), _bag(prediction, False)
-        except (KeyError, TypeError, ValueError) as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise Error(f"image {truth['image_id']}: {cause}") from error
-        self._bag.add(true.total(), predicted.total(), [1] * (true & predicted).total())
-
-    def _add_level(self, level: str, truth: Entry, prediction: Entry) -> None:
-        true, predicted = items(truth, level, True), items(prediction, level, False)
-        regions = [item.region for item in true], [item.region for item in predicted]
+def count_image(pair: tuple[Entry, Entry], levels: Sequence[str], mask_stride: int = 1) -> Counts:
+    truth, prediction = pair
+    with blame(f"image {truth['image_id']} of the ground truth"):
+        all_true = items(truth, levels, True)
+        size = (int(truth["image_width"]), int(truth["image_height"])) if len(all_true) > 1 else (1, 1)
+        if min(size) < 1:
+            raise ValueError(f"the image is {size[0]} by {size[1]} pixels")
+    with blame(f"image {truth['image_id']} of the result"):
+        all_predicted = items(prediction, levels, False)
+    counts: Counts = {}
+    for level in levels:
+        true, predicted = all_true[level], all_predicted[level]
+        a, b = ([item.region for item in side] for side in (true, predicted))
         if level == "word":
-            overlaps = polygon_overlaps(*regions)
+            overlaps = polygon_overlaps([r.polygons[0] for r in a], [r.polygons[0] for r in b])
         else:
-            overlaps = mask_overlaps(*regions, (truth["image_width"], truth["image_height"]), self.mask_stride)
+            overlaps = mask_overlaps(a, b, size, mask_stride)
         legible = np.array([item.legible for item in true], bool)
-        counted, pairs = pair_up(overlaps, legible)
-        measures = {"Det": pairs}
+        excused, pairs = pair_up(overlaps, legible)
+        totals = int(legible.sum()), len(predicted) - len(excused)
+        counts[level, "Det"] = *totals, [iou for _, _, iou in pairs]
         if level != "paragraph":
-            measures["E2E"] = [(i, j) for i, j in pairs if true[i].text == predicted[j].text]
-            measures["Folded"] = [(i, j) for i, j in pairs if fold(true[i].text) == fold(predicted[j].text)]
-        for name, right in measures.items():
-            self._tallies[level, name].add(int(legible.sum()), len(counted), [float(overlaps.iou[p]) for p in right])
-
-    def scores(self) -> Scores:
-        """Fractions by level and name, such as `["word"]["Det-PQ"]`, and under "page" the bag measure and H-PQ."""
-        scores: Scores = {}
-        for (level, measure), tally in self._tallies.items():
-            scores.setdefault(level, {}).update({f"{measure}-{name}": x for name, x in tally.scores().items()})
-        whole = {f"Bag-{name}": x for name, x in self._bag.scores().items() if name not in ("PQ", "Tightness")}
-        if len(scores) == len(LEVELS):
-            whole["H-PQ"] = float(statistics.harmonic_mean([scores[level]["Det-PQ"] for level in LEVELS]))
-        return scores | {"page": whole}
+            texts = [(true[i].text, predicted[j].text, iou) for i, j, iou in pairs]
+            counts[level, "E2E"] = *totals, [iou for x, y, iou in texts if x == y]
+            counts[level, "Folded"] = *totals, [iou for x, y, iou in texts if x == y or fold(x) == fold(y)]
+    true_bag, predicted_bag = _bag(all_true["word"]), _bag(all_predicted["word"])
+    counts["page", "Bag"] = true_bag.total(), predicted_bag.total(), [1] * (true_bag & predicted_bag).total()
+    return counts
 
 
-def _bag(entry: Entry, truth: bool) -> Counter[str]:
-    texts = (item.text for item in items(entry, "word", truth) if item.legible)
-    return Counter(folded for text in texts for token in text.split() if (folded := fold(token)))
+def _bag(words: list[Item]) -> Counter[str]:
+    return Counter(folded for word in words if word.legible for token in word.text.split() if (folded := fold(token)))
 
 
-def _by_id(document: Any, name: str) -> dict[str, Entry]:
-    try:
-        counts = Counter(entry["image_id"] for entry in document["annotations"])
-    except (KeyError, TypeError) as error:
-        raise Error(
-            f'the {name} is not in HierText\'s format: a list "annotations", each with an "image_id"'
-        ) from error
-    if repeated := [image_id for image_id, count in counts.items() if count > 1]:
-        raise Error(f"image {repeated[0]}: appears more than once in the {name}")
-    return {entry["image_id"]: entry for entry in document["annotations"]}
+def score_pairs(
+    pairs: Sequence[tuple[Entry, Entry]], levels: Iterable[str], mask_stride: int = 1, workers: int = 1
+) -> Scores:
+    """Fractions by level and name, such as `["word"]["Det-PQ"]`, and under "page" the bag measure and H-PQ."""
+    if unknown := set(levels := list(levels)) - set(LEVELS):
+        raise ValueError(f"levels are among {LEVELS}, not {unknown}")
+    if mask_stride < 1 or workers < 0:
+        raise ValueError("mask_stride must be at least 1, and workers at least 0")
+    count = partial(count_image, levels=[level for level in LEVELS if level in levels], mask_stride=mask_stride)
+    tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)
+
+    def pool(images: Iterable[Counts]) -> None:
+        for counts in images:
+            for key, values in counts.items():
+                tallies[key].add(*values)
+
+    if workers == 1:
+        pool(map(count, pairs))
+    else:
+        with ProcessPoolExecutor(workers or None) as processes:
+            pool(processes.map(count, pairs, chunksize=16))
+    scores: Scores = {}
+    for (level, measure), tally in tallies.items():
+        wanted = {name: x for name, x in tally.scores().items() if level != "page" or name not in ("PQ", "Tightness")}
+        scores.setdefault(level, {}).update({f"{measure}-{name}": x for name, x in wanted.items()})
+    if scores.keys() >= set(LEVELS):
+        scores["page"]["H-PQ"] = float(statistics.harmonic_mean([scores[level]["Det-PQ"] for level in LEVELS]))
+    return scores
 
 
-def evaluate(truth: Any, result: Any, levels: Iterable[str] | None = None, mask_stride: int = 1) -> Scores:
-    """Score two HierText documents, by default at the levels that the ground truth says it labels."""
-    true, predicted = _by_id(truth, "ground truth"), _by_id(result, "result")
-    for ids, name in ((true.keys() - predicted, "result"), (predicted.keys() - true, "ground truth")):
-        if ids:
-            raise Error(f"image {min(ids)}: missing from the {name} ({len(ids)} in all)")
-    scorer = Scorer(levels or truth.get("info", {}).get("labelled_levels", LEVELS), mask_stride)
-    for image_id, entry in true.items():
-        scorer.add(entry, predicted[image_id])
-    return scorer.scores()
+def labelled_levels(truth: Any) -> list[str]:
+    """The levels that a ground truth document says are true; all three unless it says."""
+    with blame('"info" of the ground truth'):
+        levels = list(truth.get("info", {}).get("labelled_levels", LEVELS))
+        if not set(levels) <= set(LEVELS):
+            raise ValueError(f"labelled_levels must be among {', '.join(LEVELS)}")
+    return levels
+
+
+def evaluate(
+    truth: Any, result: Any, levels: Iterable[str] | None = None, mask_stride: int = 1, workers: int = 1
+) -> Scores:
+    """Score two HierText documents, by default at the levels that the ground truth labels."""
+    return score_pairs(paired(truth, result), levels or labelled_levels(truth), mask_stride, workers)

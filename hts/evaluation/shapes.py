@@ -1,6 +1,7 @@
 """Overlaps between two sets of words (exact polygons), or of lines or paragraphs (pixel masks)."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -8,67 +9,92 @@ import numpy as np
 import shapely
 
 from hts.arrays import Array
-from hts.geometry.polygons import bounds
 
-EPSILON = 1e-5  # The official evaluator adds it to some denominators, which decides exact halves.
+EPSILON = 1e-5  # HierText's evaluator adds it to some denominators, which decides exact halves.
+_MASKS_HELD = 8
 
 
 class Overlaps(NamedTuple):
-    iou: Array  # (truths, predictions).
-    inside: Array  # (truths, predictions): the share of each prediction that lies in each truth.
+    """The K pairs that may overlap, sorted by truth and then by prediction."""
+
+    truth: Array  # (K,) indices.
+    prediction: Array  # (K,) indices.
+    iou: Array  # (K,).
+    inside: Array  # (K,): the share of the prediction that lies in the truth.
 
 
 class Region(NamedTuple):
     """The union of polygons (P, 2). With `anywhere`, it is compared whatever its bounding box."""
 
-    polygons: list[Array]
+    polygons: Sequence[Array]
     anywhere: bool = False
 
 
-def polygon_overlaps(truths: Sequence[Region], predictions: Sequence[Region]) -> Overlaps:
-    a, b = (
-        shapely.make_valid(np.array([shapely.Polygon(region.polygons[0]) for region in regions], object))
-        for regions in (truths, predictions)
-    )
-    i, j = shapely.STRtree(b).query(a)
-    common = np.zeros((len(a), len(b)))
-    common[i, j] = shapely.area(shapely.intersection(a[i], b[j]))
-    union = shapely.area(a)[:, None] + shapely.area(b) - common
-    return Overlaps(common / (union + EPSILON), common / (shapely.area(b) + EPSILON))
+def _shapes(polygons: Sequence[Array]) -> Array:
+    if not polygons:
+        return np.empty(0, object)
+    closed = [part for polygon in polygons for part in (polygon, polygon[:1])]
+    owners = np.repeat(np.arange(len(polygons)), [len(polygon) + 1 for polygon in polygons])
+    shapes = shapely.polygons(shapely.linearrings(np.concatenate(closed), indices=owners))
+    crossed = ~shapely.is_valid(shapes)
+    shapes[crossed] = shapely.make_valid(shapes[crossed])
+    return shapes
+
+
+def _near(a: Array, b: Array) -> Array:
+    """Indices (2, K) of the pairs of shapes whose boxes meet, in order."""
+    pairs = shapely.STRtree(b).query(a)
+    return pairs[:, np.lexsort(pairs[::-1])]
+
+
+def polygon_overlaps(truths: Sequence[Array], predictions: Sequence[Array], epsilon: float = EPSILON) -> Overlaps:
+    a, b = _shapes(truths), _shapes(predictions)
+    i, j = _near(a, b)
+    common, area = shapely.area(shapely.intersection(a[i], b[j])), shapely.area(b)[j]
+    union = shapely.area(a)[i] + area - common
+    return Overlaps(i, j, common / (union + epsilon).clip(1e-12), common / (area + epsilon).clip(1e-12))
 
 
 class _Mask:
-    """A region's pixels, kept only within its box."""
+    """A region's pixels, kept only within its box. `x` and `y` place them in the strided image."""
 
-    def __init__(self, region: Region, size: tuple[int, int], stride: int) -> None:
-        self.box = bounds(np.concatenate(region.polygons))
-        low, high = self.box[:2].clip(0, size) // stride * stride, (self.box[2:] + 1).clip(0, size)
-        canvas = np.zeros((high - low)[::-1], np.uint8)
-        for polygon in region.polygons * bool(canvas.size):
-            cv2.fillPoly(canvas, [(polygon - low).astype(np.int32)], 1)
+    def __init__(self, region: Region, box: list[int], size: tuple[int, int], stride: int) -> None:
+        left, top = (min(max(low, 0), limit) // stride * stride for low, limit in zip(box, size, strict=False))
+        right, bottom = (min(max(high + 1, 0), limit) for high, limit in zip(box[2:], size, strict=True))
+        canvas = np.zeros((bottom - top, right - left), np.uint8)
+        if canvas.size:
+            for polygon in region.polygons:
+                cv2.fillPoly(canvas, [polygon.round().astype(np.int32)], 1, offset=(-left, -top))
         self.pixels = canvas[::stride, ::stride]
-        self.low, self.area = low // stride, np.count_nonzero(self.pixels)
-        self.high = self.low + self.pixels.shape[::-1]
-        if region.anywhere:
-            self.box = np.array([0, 0, *size])
+        self.x, self.y, self.area = left // stride, top // stride, np.count_nonzero(self.pixels)
 
     def common(self, other: "_Mask") -> int:
-        low = np.maximum(self.low, other.low)
-        width, height = (np.minimum(self.high, other.high) - low).clip(0)
-        a, b = (m.pixels[low[1] - m.low[1] :, low[0] - m.low[0] :][:height, :width] for m in (self, other))
-        return int(np.count_nonzero(a & b))
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        a, b = (mask.pixels[y - mask.y :, x - mask.x :] for mask in (self, other))
+        height, width = map(min, a.shape, b.shape)
+        return int(np.count_nonzero(a[:height, :width] & b[:height, :width]))
+
+
+def _boxes(regions: Sequence[Region]) -> Array:
+    """Integer boxes (N, 4) round the vertices."""
+    if not regions:
+        return np.empty((0, 4), int)
+    points = np.concatenate([polygon for region in regions for polygon in region.polygons]).round().astype(int)
+    starts = np.cumsum([0, *(sum(map(len, region.polygons)) for region in regions[:-1])])
+    return np.hstack([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)])
 
 
 def mask_overlaps(
     truths: Sequence[Region], predictions: Sequence[Region], size: tuple[int, int], stride: int
 ) -> Overlaps:
-    """Regions have integer vertices, in an image of `size` (width, height). Ratios are float32, as officially."""
-    a, b = ([_Mask(region, size, stride) for region in regions] for regions in (truths, predictions))
-    box_a, box_b = (np.reshape([mask.box for mask in masks], (-1, 4)) for masks in (a, b))
-    meet = np.minimum(box_a[:, None, 2:], box_b[:, 2:]) > np.maximum(box_a[:, None, :2], box_b[:, :2])
-    common = np.zeros((len(a), len(b)), np.float32)
-    for i, j in np.argwhere(meet.all(2)):
-        common[i, j] = a[i].common(b[j])
-    area_a, area_b = (np.array([mask.area for mask in masks], np.float32) for masks in (a, b))
-    union = area_a[:, None] + area_b - common
-    return Overlaps(common / np.maximum(union, 1), common / (area_b + np.float32(EPSILON)))
+    """For an image of `size` (width, height). Ratios are float32, as officially. Only a few masks exist at a time."""
+    box_a, box_b = _boxes(truths), _boxes(predictions)
+    i, j = _near(shapely.box(*(box_a + [0, 0, 1, 1]).T), shapely.box(*(box_b + [0, 0, 1, 1]).T))
+    reach = np.where(np.array([region.anywhere for region in truths], bool)[:, None], [0, 0, *size], box_a)[i]
+    meet = (np.minimum(reach[:, 2:], box_b[j, 2:]) > np.maximum(reach[:, :2], box_b[j, :2])).all(1)
+    i, j = i[meet], j[meet]
+    true = lru_cache(1)(lambda index: _Mask(truths[index], box_a[index].tolist(), size, stride))
+    predicted = lru_cache(_MASKS_HELD)(lambda index: _Mask(predictions[index], box_b[index].tolist(), size, stride))
+    masks = zip(map(true, i.tolist()), map(predicted, j.tolist()), strict=True)
+    common, area_a, area_b = np.array([(a.common(b), a.area, b.area) for a, b in masks], np.float32).reshape(-1, 3).T
+    return Overlaps(i, j, common / np.maximum(area_a + area_b - common, 1), common / (area_b + np.float32(EPSILON)))

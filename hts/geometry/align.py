@@ -15,7 +15,7 @@ MARGIN_ALONG, MARGIN_ACROSS = 0.3, 0.1  # In line heights, on each side.
 _REMAP_COLUMNS = 1024  # cv2.remap takes at most 32,767 pixels a side, so long crops are cut in runs.
 
 
-def crop_width(aspect: float) -> int:
+def crop_width(aspect: float, height: int = CROP_HEIGHT) -> int:
     """The width for a crop of this width-to-height ratio.
 
     Long lines are squeezed by up to a fifth, which saves time and costs little. Widths come from a short
@@ -23,7 +23,7 @@ def crop_width(aspect: float) -> int:
     """
     natural = CROP_HEIGHT * max(1, min(aspect, 0.8 * aspect + 0.5))
     step = max(16, 2 ** int(np.log2(natural) - 2))
-    return int(np.ceil(natural / step - 0.25)) * step
+    return int(np.ceil(natural / step - 0.25)) * step * height // CROP_HEIGHT
 
 
 def to_image(curves: Array, points: Array) -> Array:
@@ -45,12 +45,12 @@ def to_line(curves: Array, points: Array) -> Array:
     return guess
 
 
-def crop_windows(curves: Array) -> tuple[Array, Array]:
-    """For lines (N, 2, 4, 2): each crop's window (N, 4) as (u0, v0, u1, v1), and its width (N,)."""
+def crop_windows(curves: Array, rows: int = CROP_HEIGHT) -> tuple[Array, Array]:
+    """For lines (N, 2, 4, 2): each crop's window (N, 4) as (u0, v0, u1, v1), and its width (N,) at `rows` high."""
     length, height = bezier.size(curves)
     along, across = MARGIN_ALONG * height / length, np.full(len(curves), MARGIN_ACROSS)
     aspect = (length / height + 2 * MARGIN_ALONG) / (1 + 2 * MARGIN_ACROSS)
-    return np.stack([-along, -across, 1 + along, 1 + across], -1), np.array([crop_width(a) for a in aspect], int)
+    return np.stack([-along, -across, 1 + along, 1 + across], -1), np.array([crop_width(a, rows) for a in aspect], int)
 
 
 class Pyramid:

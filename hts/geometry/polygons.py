@@ -21,10 +21,34 @@ def bounds(points: Array) -> Array:
     return np.concatenate([points.min(-2), points.max(-2)], -1)
 
 
+def box_iou(a: Array, b: Array) -> Array:
+    """The IoU (N,) of each of the boxes (N, 4) with its counterpart."""
+    common = (np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])).clip(0).prod(1)
+    return common / ((a[:, 2:] - a[:, :2]).prod(1) + (b[:, 2:] - b[:, :2]).prod(1) - common + 1e-6)
+
+
 def signed_area(polygon: Array) -> float:
     """Positive for a polygon that runs clockwise on the screen."""
     x, y = polygon.T
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def has_area(polygon: Array) -> bool:
+    """Whether the polygon is at least half a pixel thick, and so has sides to fit curves to."""
+    return min(cv2.minAreaRect(polygon.astype(np.float32))[1]) >= 0.5
+
+
+def clockwise(polygon: Array) -> Array:
+    """The polygon, from the same first vertex."""
+    return polygon if signed_area(polygon) >= 0 else np.roll(polygon[::-1], 1, 0)
+
+
+def quadrilateral(polygon: Array) -> Array:
+    """Four clockwise corners (4, 2) at whole pixels: the polygon's own, or those of the least rectangle round it."""
+    if len(polygon) != 4:
+        corners = cv2.boxPoints(cv2.minAreaRect(polygon.astype(np.float32))).astype(float)
+        polygon = np.roll(corners, -np.linalg.norm(corners - polygon[0], axis=1).argmin(), 0)
+    return clockwise(polygon.round())
 
 
 def arc_lengths(points: Array) -> Array:
@@ -32,7 +56,8 @@ def arc_lengths(points: Array) -> Array:
     return np.concatenate([[0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()])
 
 
-def _resample(points: Array) -> Array:
+def resample(points: Array) -> Array:
+    """POINTS evenly spaced points (POINTS, 2) along a polyline (P, 2)."""
     distance = arc_lengths(points)
     even = np.linspace(0, distance[-1], POINTS)
     return np.stack([np.interp(even, distance, axis) for axis in points.T], -1)
@@ -46,7 +71,7 @@ def polygon_sides(polygon: Array) -> Array:
     if signed_area(polygon) < 0:
         polygon = polygon[::-1]
     cuts = {len(polygon) // 2, (len(polygon) + 1) // 2}
-    options = [np.stack([_resample(polygon[:cut]), _resample(polygon[cut:][::-1])]) for cut in sorted(cuts)]
+    options = [np.stack([resample(polygon[:cut]), resample(polygon[cut:][::-1])]) for cut in sorted(cuts)]
     return min(options, key=lambda sides: np.linalg.norm(sides[1] - sides[0], axis=1).sum())
 
 

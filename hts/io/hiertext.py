@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from hts.page import Line, Page, Paragraph, Word
+from hts.page import Char, Line, Page, Paragraph, Word
 
 
 def image_id(page: Page) -> str:
@@ -12,15 +12,18 @@ def image_id(page: Page) -> str:
     return f"{stem}-{page.index}" if page.index else stem
 
 
-def to_hiertext(page: Page, name: str) -> dict[str, Any]:
+def to_hiertext(page: Page, name: str, chars: bool = False) -> dict[str, Any]:
     """The page as an item of "annotations". Vertices are integers, as the official evaluator needs."""
 
-    def entry(item: Paragraph | Line | Word, **parts: Any) -> dict[str, Any]:
+    def entry(item: Paragraph | Line | Word | Char, **parts: Any) -> dict[str, Any]:
         vertices = [[round(x), round(y)] for x, y in item.polygon]
         return {"vertices": vertices, "text": item.text, "score": item.score, "legible": True, **parts}
 
+    def word(item: Word) -> dict[str, Any]:
+        return entry(item, chars=list(map(entry, item.chars))) if chars else entry(item)
+
     paragraphs = [
-        entry(paragraph, lines=[entry(line, words=list(map(entry, line.words))) for line in paragraph.lines])
+        entry(paragraph, lines=[entry(line, words=list(map(word, line.words))) for line in paragraph.lines])
         for paragraph in page.paragraphs
     ]
     return {"image_id": name, "image_width": page.width, "image_height": page.height, "paragraphs": paragraphs}

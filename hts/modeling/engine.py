@@ -34,15 +34,14 @@ class RefinedLines(nn.Module):
         return tuple(self.queries(self.queries.sample(fine, coarse, proposals), proposals)[:3])
 
 
-def networks(detector: Detector, recognizer: Recognizer) -> dict[str, nn.Module]:
-    """The modules behind `hts.spotting.engine.NETWORKS`."""
-    return {
-        "dense": DenseMaps(detector),
-        "queries": RefinedLines(detector),
-        "layout": detector.layout,
-        "encoder": recognizer.encoder,
-        "decoder": recognizer.decoder,
-    }
+def networks(detector: nn.Module, recognizer: nn.Module) -> dict[str, nn.Module]:
+    """The modules behind `hts.spotting.engine.NETWORKS`, for the halves that are of the default kind."""
+    found: dict[str, nn.Module] = {}
+    if isinstance(detector, Detector):
+        found |= {"dense": DenseMaps(detector), "queries": RefinedLines(detector), "layout": detector.layout}
+    if isinstance(recognizer, Recognizer):
+        found |= {"encoder": recognizer.encoder, "decoder": recognizer.decoder}
+    return found
 
 
 class TorchEngine:
@@ -50,7 +49,7 @@ class TorchEngine:
 
     workers = 1
 
-    def __init__(self, detector: Detector, recognizer: Recognizer) -> None:
+    def __init__(self, detector: nn.Module, recognizer: nn.Module) -> None:
         self._networks = networks(detector, recognizer)
         self._device = next(detector.parameters()).device
 

@@ -4,8 +4,10 @@ import torch
 from torch import Tensor, nn
 
 
-def conv_block(inputs: int, outputs: int, kernel: int = 3, stride: int | tuple[int, int] = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
+def conv_block(
+    inputs: int, outputs: int, kernel: int = 3, stride: int | tuple[int, int] = 1, groups: int = 1
+) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, groups=groups, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
@@ -16,6 +18,12 @@ def mlp(inputs: int, hidden: int, outputs: int, zero: bool = False) -> nn.Sequen
         nn.init.zeros_(last.weight)
         nn.init.zeros_(last.bias)
     return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), last)
+
+
+def sinusoids(positions: Tensor, width: int, longest: float = 10_000) -> Tensor:
+    """Codes (P, width) for positions (P,), from waves that turn a radian in between 1 and `longest` of them."""
+    angles = positions[:, None] * longest ** -torch.linspace(0, 1, width // 2, device=positions.device)
+    return torch.cat([angles.sin(), angles.cos()], 1)
 
 
 class Attention(nn.Module):
@@ -49,3 +57,17 @@ class TransformerLayer(nn.Module):
         normed = self.attention_norm(x)
         x = x + self.attention(normed, normed, bias)
         return x + self.feed(self.feed_norm(x))
+
+
+class DecoderLayer(nn.Module):
+    """Attention to `features` (B, S, D), then a transformer layer among the positions `x` (B, L, D)."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.norm, self.look = nn.LayerNorm(width), Attention(width, heads)
+        self.layer = TransformerLayer(width, heads, 2 * width)
+
+    def forward(
+        self, x: Tensor, features: Tensor, feature_bias: Tensor | None = None, own_bias: Tensor | None = None
+    ) -> Tensor:
+        return self.layer(x + self.look(self.norm(x), features, feature_bias), own_bias)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from hts.errors import ModelError
+from hts.modeling.l2c2w.growth import grow
 from hts.modeling.l2c2w.recognizer import Recognizer
 from hts.modeling.udp.detector import Detector
 from hts.spotting.model_folder import DESCRIPTION, SHIPPED, WEIGHTS, ModelFolder
@@ -69,7 +70,10 @@ def inherited_settings(sources: Iterable[str | Path]) -> Settings:
 
 
 def load_half(module: nn.Module, name: str, half: Half) -> None:
-    """Load strictly, and only into the network that the weights were made for."""
+    """Load strictly, and only into the network that the weights were made for. Its alphabet may have grown."""
+    old, new = half.settings.get("characters", ""), module.settings.get("characters", "")  # type: ignore[operator, union-attr]
+    if new != old and new.startswith(old):
+        half = Half(half.settings | {"characters": new}, grow(half.state, len(new) - len(old)))
     if module.settings != half.settings:
         raise ModelError(f"the saved {name} is {half.settings}, but the config asks for {module.settings}")
     try:
@@ -83,6 +87,8 @@ def build_halves(halves: dict[str, Half]) -> tuple[Detector, Recognizer]:
     for name in HALVES:
         if name not in halves:
             raise ModelError(f'no {name} was given: add a checkpoint or model folder that has one, or "shipped"')
+        if "kind" in halves[name].settings:
+            raise ModelError(f"the {name} is one of configs/paper: those run through train_net.py, and do not export")
     modules = Detector(**halves["detector"].settings), Recognizer(**halves["recognizer"].settings)
     for name, module in zip(HALVES, modules, strict=True):
         load_half(module.eval(), name, halves[name])

@@ -63,7 +63,7 @@ def _small_height(lines: Lines) -> float:
 
 def _look(engine: Engine, image: Array, scale: float, settings: Settings) -> Lines:
     size = np.maximum(1, np.round(np.multiply(image.shape[1::-1], scale))).astype(int)
-    view = _resize(image, *size.tolist())
+    view = resize(image, *size.tolist())
     rim = np.concatenate([view[0], view[-1], view[:, 0], view[:, -1]])
     spare = -size % MULTIPLE + MULTIPLE * (size < 3 * MULTIPLE)
     (left, top), (right, bottom) = (spare // 2).tolist(), (spare - spare // 2).tolist()
@@ -78,7 +78,7 @@ def _look(engine: Engine, image: Array, scale: float, settings: Settings) -> Lin
     return lines.take((lines.chances[:, 0] > settings.line) & (lines.seen_height > 2))
 
 
-def _resize(image: Array, width: int, height: int) -> Array:
+def resize(image: Array, width: int, height: int) -> Array:
     """Halve by averaging while that is needed against aliasing; OpenCV's other area ratios are far slower."""
     while image.shape[0] > 1.6 * height and image.shape[1] > 1.6 * width and min(image.shape[:2]) > 1:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_LINEAR)

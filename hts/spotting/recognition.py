@@ -1,7 +1,7 @@
 """Reading lines: crops in batches of one width, a CTC draft, and one pass of the decoder."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from hts.alphabet import BLANK, SPACE, UNKNOWN
 from hts.arrays import Array
 from hts.geometry import bezier
-from hts.geometry.align import CROP_HEIGHT, Pyramid, crop_windows
+from hts.geometry.align import Pyramid, crop_windows
 from hts.spotting.draft import draft
 from hts.spotting.engine import Engine
 
@@ -34,25 +34,33 @@ class Reading(NamedTuple):
         return float(self.scores[letters & (self.classes != UNKNOWN)].sum() / (letters.sum() + 0.3))
 
 
-def read_lines(engine: Engine, pyramids: Sequence[Pyramid], curves: Array, doubt: Array) -> list[Reading]:
+class Reader(NamedTuple):
+    """A recognizer: a function like `decode`, the height of its crops, and how many batches to run at once."""
+
+    decode: Callable[[Array], Iterator[tuple[Array, Array, Array, Array]]]
+    height: int
+    workers: int
+
+
+def read_lines(reader: Reader, pyramids: Sequence[Pyramid], curves: Array, doubt: Array) -> list[Reading]:
     """Read each of the lines (N, 2, 4, 2) from its grey image, turned by 180 degrees if that reads better.
 
     `doubt` (N,), from 0 to 0.5, is the chance that a line's direction is wrong.
     """
-    readings = _read(engine, pyramids, curves)
+    readings = _read(reader, pyramids, curves)
     merits = np.array([reading.merit() for reading in readings])
     unsure = np.array([not len(r.scores) or np.mean(r.scores * (r.classes != UNKNOWN)) < SURE for r in readings], bool)
     again = np.flatnonzero(unsure | (doubt > 0.2)).tolist()
     for index, turned in zip(
-        again, _read(engine, [pyramids[i] for i in again], bezier.turn(curves[again])), strict=True
+        again, _read(reader, [pyramids[i] for i in again], bezier.turn(curves[again])), strict=True
     ):
         if turned.merit() > max(merits[index] + TURN_HANDICAP * (1 - 2 * doubt[index]), 0.7 - doubt[index]):
             readings[index] = turned
     return readings
 
 
-def _read(engine: Engine, pyramids: Sequence[Pyramid], curves: Array) -> list[Reading]:
-    windows, widths = crop_windows(curves)
+def _read(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) -> list[Reading]:
+    windows, widths = crop_windows(curves, reader.height)
     by_width = defaultdict(list)
     for index in np.argsort(-widths, kind="stable").tolist():
         by_width[int(widths[index])].append(index)
@@ -62,13 +70,16 @@ def _read(engine: Engine, pyramids: Sequence[Pyramid], curves: Array) -> list[Re
         for count in [max(1, BATCH_COLUMNS // width)]
         for start in range(0, len(indices), count)
     ]
-    crops = (np.stack([pyramids[i].align(curves[i], windows[i], widths[i]) for i in batch]) for batch in batches)
+    crops = (
+        np.stack([pyramids[i].align(curves[i], windows[i], widths[i], reader.height) for i in batch])
+        for batch in batches
+    )
     readings = {}
-    with ThreadPoolExecutor(engine.workers) as pool:
-        for batch, rows in zip(batches, pool.map(lambda some: list(decode(engine, some)), crops), strict=True):
+    with ThreadPoolExecutor(reader.workers) as pool:
+        for batch, rows in zip(batches, pool.map(lambda some: list(reader.decode(some)), crops), strict=True):
             for index, (classes, scores, *boxes) in zip(batch, rows, strict=True):
                 low, span = windows[index, :2], windows[index, 2:] - windows[index, :2]
-                factor, shift = np.tile(span * (CROP_HEIGHT / widths[index], 1), 2), np.tile(low, 2)
+                factor, shift = np.tile(span * (reader.height / widths[index], 1), 2), np.tile(low, 2)
                 readings[index] = Reading(curves[index], classes, scores, *(box * factor + shift for box in boxes))
     return [readings[index] for index in range(len(curves))]
 

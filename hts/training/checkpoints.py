@@ -1,13 +1,16 @@
-"""Checkpoints that describe their own networks."""
+"""Checkpoints that describe their own networks, and that are whole or absent."""
 
+from pathlib import Path
 from typing import Any
 
+import torch
 from detectron2.utils import comm
 from detectron2.utils.file_io import PathManager
 from fvcore.common.checkpoint import Checkpointer
 from torch import nn
 
 from hts.errors import ModelError
+from hts.io.atomic import whole_file, write_whole
 from hts.modeling.weights import CHECKPOINT_VERSION
 
 
@@ -26,9 +29,22 @@ class Description:
                 raise ModelError(f"the checkpoint's {name} is {state.get(name)}, but the config asks for {settings}")
 
 
-def build_checkpointer(model: nn.Module, folder: str, **checkpointables: Any) -> Checkpointer:
-    checkpointer = Checkpointer(
-        model, folder, save_to_disk=comm.is_main_process(), description=Description(model), **checkpointables
-    )
-    checkpointer.path_manager = PathManager
-    return checkpointer
+class WholeCheckpointer(Checkpointer):
+    """A checkpoint takes its name once it is whole, and only then does `last_checkpoint` point to it."""
+
+    def __init__(self, model: nn.Module, folder: str, **checkpointables: Any) -> None:
+        main = comm.is_main_process()
+        super().__init__(model, folder, save_to_disk=main, description=Description(model), **checkpointables)
+        self.path_manager = PathManager
+
+    def save(self, name: str, **extra: Any) -> None:
+        if not self.save_to_disk:
+            return
+        path = Path(self.save_dir, f"{name}.pth")
+        self.logger.info("Saving checkpoint to %s", path)
+        for left_by_a_kill in path.parent.glob(".*.partial"):
+            left_by_a_kill.unlink()
+        states = {key: part.state_dict() for key, part in self.checkpointables.items()}
+        with whole_file(path) as stream:
+            torch.save({"model": self.model.state_dict(), **states, **extra}, stream)
+        write_whole(path.with_name("last_checkpoint"), path.name.encode())

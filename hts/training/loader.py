@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -10,7 +11,10 @@ import torch
 from detectron2.utils import comm
 from torch.utils.data import DataLoader, IterableDataset
 
-from hts.data.hiertext import Dataset
+from hts.data.dataset import Dataset
+from hts.evaluation.crops import from_row
+from hts.evaluation.entries import blame
+from hts.io.documents import read_json_rows
 
 Stream = Callable[[Random], Iterator[list[Any]]]
 
@@ -33,6 +37,19 @@ def build_train_loader(scenes: Stream | None, crops: Stream | None, num_workers:
     return DataLoader(steps, batch_size=None, num_workers=num_workers, collate_fn=list)
 
 
+def _own_share(records: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
+    return [[record] for record in records[comm.get_rank() :: comm.get_world_size()]]
+
+
 def build_test_loader(dataset: Dataset) -> list[list[dict[str, Any]]]:
     """This process's share of the dataset's records, one to a batch."""
-    return [[record] for record in dataset.records()[comm.get_rank() :: comm.get_world_size()]]
+    return _own_share(dataset.records())
+
+
+def build_crop_loader(labels: str | Path) -> list[list[dict[str, Any]]]:
+    """As `build_test_loader`, from rows of JSON with "image", "text" and perhaps "char_boxes"."""
+    records = []
+    for place, row in read_json_rows(labels):
+        with blame(place):
+            records.append({"file_name": str(Path(labels).parent / row["image"]), "crop": True, "truth": from_row(row)})
+    return _own_share(records)

@@ -9,6 +9,12 @@ import torch
 from torch import Tensor, nn
 
 
+def adamw(model: nn.Module, lr: float, weight_decay: float) -> torch.optim.AdamW:
+    """The paper's optimizer, for all the parameters. Biases and norms do not decay."""
+    matrices, rest = ([p for p in model.parameters() if (p.ndim > 1) == decays] for decays in (True, False))
+    return torch.optim.AdamW([{"params": matrices}, {"params": rest, "weight_decay": 0}], lr, weight_decay=weight_decay)
+
+
 def orthogonalise(matrix: Tensor) -> Tensor:
     """Bring the singular values of a matrix (R, C) near to 1, by five Newton-Schulz steps."""
     tall = matrix.shape[0] > matrix.shape[1]

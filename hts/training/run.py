@@ -3,6 +3,8 @@
 import contextlib
 import logging
 import time
+import unicodedata
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,9 +15,11 @@ from detectron2.evaluation import inference_on_dataset, print_csv_format
 from detectron2.utils import comm
 from fvcore.common.checkpoint import Checkpointer
 
+from hts.alphabet import REPLACEMENT
 from hts.errors import ModelError
-from hts.modeling.weights import build_halves, inherited_settings, load_half, read_halves
-from hts.training.checkpoints import build_checkpointer
+from hts.modeling.export import export
+from hts.modeling.weights import Half, build_halves, inherited_settings, load_half, read_halves
+from hts.training.checkpoints import WholeCheckpointer
 from hts.training.meta_arch import HTS
 from hts.training.trainer import Trainer
 
@@ -45,15 +49,28 @@ def _sources(cfg: Any) -> list[str]:
     return [sources] * bool(sources) if isinstance(sources, str) else list(sources)
 
 
+def _alphabet(cfg: Any, saved: dict[str, Half]) -> str:
+    """That of the initial weights, or else the config's, followed by the characters to add."""
+    start = saved["recognizer"].settings["characters"] if "recognizer" in saved else cfg.train.alphabet
+    wanted = cfg.train.add_characters + (instantiate(cfg.train.add_from).characters() if cfg.train.add_from else "")
+    added = "".join(dict.fromkeys(unicodedata.normalize("NFC", wanted).replace(REPLACEMENT, "")))
+    added = "".join(c for c in added if c not in start and not c.isspace())
+    if added:
+        logger.info("The alphabet grows by %d characters: %s", len(added), added)
+    return start + added
+
+
 def build_model(cfg: Any) -> HTS:
     """The configured model on its device, with the weights of `train.init_checkpoint`."""
+    sources = _sources(cfg)
+    saved = read_halves(sources)
+    if "alphabet" in cfg.train:
+        cfg.train.alphabet = _alphabet(cfg, saved)
     model: HTS = instantiate(cfg.model)
-    if sources := _sources(cfg):
-        saved = read_halves(sources)
-        for name, half in model.named_children():
-            if name not in saved:
-                raise ModelError(f'train.init_checkpoint has no {name}: give a list, such as ["shipped", ...]')
-            load_half(half, name, saved[name])
+    for name, half in model.named_children() if sources else ():
+        if name not in saved:
+            raise ModelError(f'train.init_checkpoint has no {name}: give a list, such as ["shipped", ...]')
+        load_half(half, name, saved[name])
     model.pipeline_settings = inherited_settings(sources)
     device = cfg.train.device
     if device == "auto":
@@ -64,7 +81,8 @@ def build_model(cfg: Any) -> HTS:
 def evaluate(cfg: Any, model: HTS) -> dict[str, Any]:
     """Score on `dataloader.test`. A model with one half borrows the other from the initial or shipped weights."""
     if model.detector is None or model.recognizer is None:
-        detector, recognizer = build_halves(read_halves(["shipped", *_sources(cfg)]))
+        saved = {name: half for name, half in read_halves(_sources(cfg)).items() if "kind" not in half.settings}
+        detector, recognizer = build_halves(read_halves(["shipped"]) | saved)
         whole = HTS(model.detector or detector, model.recognizer or recognizer).to(next(model.parameters()).device)
         # Evaluation hands every part back in the mode of the whole.
         whole.pipeline_settings, model = model.pipeline_settings, whole.train(model.training)
@@ -79,11 +97,16 @@ def train(cfg: Any, resume: bool) -> None:
     optimizer = instantiate(cfg.optimizer)
     for group in optimizer.param_groups:  # A scheduler that does not begin at step 0 asks for this.
         group["initial_lr"] = group["lr"]
+    if not comm.is_main_process():  # The first process writes the caches for all.
+        comm.synchronize()
     loader = instantiate(cfg.dataloader.train)
-    replica = create_ddp_model(model, broadcast_buffers=False)
+    if comm.is_main_process():
+        comm.synchronize()
+    on_cpu = {} if next(model.parameters()).is_cuda else {"device_ids": None}
+    replica = create_ddp_model(model, broadcast_buffers=False, **on_cpu)
     trainer = Trainer(replica, loader, optimizer, cfg.train.precision, cfg.train.clip)
     logger.info("Training on %s in %s", trainer.device, trainer.precision)
-    checkpointer = build_checkpointer(model, cfg.train.output_dir, trainer=trainer)
+    checkpointer = WholeCheckpointer(model, cfg.train.output_dir, trainer=trainer)
     if checkpointer.has_checkpoint() and not resume:
         raise ModelError(f"{cfg.train.output_dir} holds a run: pass --resume, or set another train.output_dir")
     main = comm.is_main_process()
@@ -104,15 +127,23 @@ def train(cfg: Any, resume: bool) -> None:
         start = trainer.iter + 1
     if start >= cfg.train.max_iter:
         logger.info("The run has made its %d steps. Raise train.max_iter to go on.", start)
-        return
-    with contextlib.suppress(_TimeIsUp):
-        trainer.train(start, cfg.train.max_iter)
+    else:
+        torch.manual_seed(torch.initial_seed() + start)  # Or a seeded run would see its first samples again.
+        with contextlib.suppress(_TimeIsUp):
+            trainer.train(start, cfg.train.max_iter)
+    if cfg.train.get("export") and main and checkpointer.has_checkpoint():
+        export([*_sources(cfg), checkpointer.get_checkpoint_file()], folder := Path(cfg.train.output_dir, "model"))
+        logger.info("The model is in %s", folder)
 
 
 def evaluate_only(cfg: Any, resume: bool) -> dict[str, Any]:
     """Score `train.init_checkpoint`, or with `resume` the last checkpoint in `train.output_dir`."""
-    last = build_checkpointer(torch.nn.Module(), cfg.train.output_dir).get_checkpoint_file()
-    if resume and last:
+    last = WholeCheckpointer(torch.nn.Module(), cfg.train.output_dir).get_checkpoint_file()
+    if resume and not last:
+        raise ModelError(
+            f"{cfg.train.output_dir} holds no checkpoint; without --resume, train.init_checkpoint is scored"
+        )
+    if resume:
         cfg.train.init_checkpoint = [*_sources(cfg), last]
     if not _sources(cfg):
         raise ModelError("there are no weights to evaluate: set train.init_checkpoint")

@@ -6,13 +6,18 @@ from typing import Any
 
 import torch
 from detectron2.engine import SimpleTrainer
+from detectron2.utils import comm
 from torch import nn
+
+from hts.errors import Error
 
 
 def pick_precision(name: str, device: torch.device) -> torch.dtype:
     """The named type; for "auto", the lowest precision that the hardware computes natively."""
     if name != "auto":
-        return {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}[name]
+        if name not in ("float32", "bfloat16", "float16"):
+            raise Error(f"train.precision is auto, float32, bfloat16 or float16, not {name}")
+        return getattr(torch, name)
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
@@ -44,3 +49,14 @@ class Trainer(SimpleTrainer):
             nn.utils.clip_grad_norm_(half.parameters(), self.clip, error_if_nonfinite=not self.scaler.is_enabled())
         self.scaler.step(self.optimizer)
         self.scaler.update()
+        if comm.get_world_size() > 1:
+            self._share_statistics()
+
+    def _share_statistics(self) -> None:
+        """Average the batch norms' running statistics, which would otherwise be all that the replicas differ in."""
+        buffers = [buffer for buffer in self.model.buffers() if buffer.is_floating_point()]
+        if buffers:
+            total = torch.cat([buffer.flatten() for buffer in buffers]).double()
+            torch.distributed.all_reduce(total)
+            for buffer, part in zip(buffers, total.split([buffer.numel() for buffer in buffers]), strict=True):
+                buffer.copy_(part.view_as(buffer) / comm.get_world_size())

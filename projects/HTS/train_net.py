@@ -3,25 +3,44 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from detectron2.config import LazyConfig
-from detectron2.engine import default_argument_parser, default_setup, launch
+from detectron2.engine import default_argument_parser, default_setup
 from detectron2.utils.file_io import PathManager
+from omegaconf.errors import InterpolationToMissingValueError, MissingMandatoryValue
 
 import hts
+from hts.training.launch import launch
+from hts.training.overrides import apply_overrides
 from hts.training.run import evaluate_only, train
 
 
-def main(args: argparse.Namespace) -> None:
-    PathManager.set_logging(False)  # iopath's usage logger fails with a traceback.
-    cfg = LazyConfig.apply_overrides(LazyConfig.load(args.config_file), args.opts)
-    default_setup(cfg, args)
+@contextmanager
+def plain_messages() -> Iterator[None]:
     try:
-        (evaluate_only if args.eval_only else train)(cfg, args.resume)
-    except hts.Error as error:
-        sys.exit(f"train_net.py: {error}")
+        yield
+    except (hts.Error, FileNotFoundError, MissingMandatoryValue, InterpolationToMissingValueError) as error:
+        sys.exit(f"train_net.py: {str(error).splitlines()[0]}")
+
+
+def load(args: argparse.Namespace) -> Any:
+    PathManager.set_logging(False)  # iopath's usage logger fails with a traceback.
+    return apply_overrides(LazyConfig.load(args.config_file), args.opts or [])
+
+
+@plain_messages()
+def main(args: argparse.Namespace) -> None:
+    cfg = load(args)
+    if "adapt" in cfg.train:
+        cfg.train.pop("adapt")(cfg)
+    default_setup(cfg, args)
+    (evaluate_only if args.eval_only else train)(cfg, args.resume)
 
 
 if __name__ == "__main__":
     args = default_argument_parser().parse_args()
-    launch(main, args.num_gpus, args.num_machines, args.machine_rank, args.dist_url, args=(args,))
+    with plain_messages():
+        launch(main, args, load(args).train.device)

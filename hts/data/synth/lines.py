@@ -13,6 +13,7 @@ from hts.data.crops import Crop, recut, word_boxes
 from hts.data.synth import paint
 from hts.data.synth.assets import Assets
 from hts.data.synth.fonts import Font, Ink
+from hts.geometry.align import CROP_HEIGHT
 
 MARGIN = 24  # Pixels round the line, where its neighbours show.
 TEXT_HEIGHT = 24  # Of the ink in a finished crop, roughly.
@@ -58,19 +59,19 @@ def _surround(rng: Random, ink: Ink, neighbours: float, rules: float) -> Array:
     return mask
 
 
-def _cut(rng: Random, ink: Ink, mask: Array, slack: float, outlined: bool, loose: bool = False) -> Crop:
+def _cut(rng: Random, ink: Ink, mask: Array, slack: float, rows: int, outlined: bool, loose: bool = False) -> Crop:
     """A crop whose image is coverage from 0 to 1. Words are `outlined` by their ink, or left unlabelled."""
     chars = ink.boxes + MARGIN
     words = word_boxes(ink.text, chars) if outlined else np.full((len(ink.text.split()), 4), np.nan)
-    crop = recut(rng, Crop(mask, ink.text, chars, words), ink.body + MARGIN, slack, cv2.BORDER_CONSTANT, loose)
+    crop = recut(rng, Crop(mask, ink.text, chars, words), ink.body + MARGIN, slack, cv2.BORDER_CONSTANT, loose, rows)
     return replace(crop, image=crop.image.astype(np.float32) / 255)
 
 
 class SignLines:
     """Lettering as in photographs, with a few crops that hold nothing readable."""
 
-    def __init__(self, assets: Assets) -> None:
-        self.assets = assets
+    def __init__(self, assets: Assets, height: int = CROP_HEIGHT) -> None:
+        self.assets, self.height = assets, height
 
     def __call__(self, rng: Random) -> Crop:
         fonts, texts, kind = self.assets.fonts, self.assets.texts, rng.random()
@@ -87,7 +88,7 @@ class SignLines:
             if kind > 0.98 and len(text) > 2:
                 ink = _upside_down(ink)
         mask = _surround(rng, ink, 0.25, 0.08)
-        crop = _cut(rng, ink, mask, rng.choice([0.7, 1, 1.4]), outlined=False, loose=0.7 < kind < 0.88)
+        crop = _cut(rng, ink, mask, rng.choice([0.7, 1, 1.4]), self.height, outlined=False, loose=0.7 < kind < 0.88)
         ground = self.assets.backgrounds.patch(rng, *crop.image.shape)[..., 1]
         if 0.04 < kind < 0.055:
             return Crop(damage.to_bytes(ground), "", np.empty((0, 4)), np.empty((0, 4)))
@@ -104,8 +105,8 @@ class SignLines:
 class PrintLines:
     """Lines of pages, forms, receipts and screens."""
 
-    def __init__(self, assets: Assets) -> None:
-        self.assets = assets
+    def __init__(self, assets: Assets, height: int = CROP_HEIGHT) -> None:
+        self.assets, self.height = assets, height
 
     def __call__(self, rng: Random) -> Crop:
         texts, kind = self.assets.texts, rng.random()
@@ -119,7 +120,7 @@ class PrintLines:
         space = rng.choice([0.22, 0.28, 0.33, rng.uniform(0.3, 0.9)])
         ink = font.render(font.adapt(text), tracking, space, stacked=stacked)
         ink = replace(ink, text=texts.respell(ink.text))
-        crop = _cut(rng, ink, _surround(rng, ink, 0.45, 0.25), rng.choice([0.4, 0.7, 1]), outlined=True)
+        crop = _cut(rng, ink, _surround(rng, ink, 0.45, 0.25), rng.choice([0.4, 0.7, 1]), self.height, outlined=True)
         image = paint.printed(rng, crop.image, TEXT_HEIGHT)
         if rng.random() < 0.15:
             image = damage.blur(rng, image, 1.1)

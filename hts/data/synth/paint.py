@@ -9,7 +9,7 @@ import numpy as np
 
 from hts.arrays import Array
 from hts.data import damage
-from hts.data.hiertext import select
+from hts.data.dataset import select
 from hts.io.images import load_image
 
 

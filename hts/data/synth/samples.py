@@ -43,7 +43,7 @@ def write_samples(assets: Assets, folder: Path, kinds: Sequence[str], count: int
             page, name = as_page(label, image.shape[1], image.shape[0]), f"{kind}-{index:04d}"
             Image.fromarray(image).save(folder / "images" / f"{name}.png", compress_level=1)
             page.draw(image).save(folder / "drawn" / f"{name}.png", compress_level=1)
-            entries.append(to_hiertext(page, name))
+            entries.append(to_hiertext(page, name, chars=True))
     (folder / "gt.json.gz").write_bytes(gzip.compress(json.dumps({"annotations": entries}).encode()))
 
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from hts.alphabet import BLANK, LATIN, Alphabet
 from hts.geometry.align import CROP_HEIGHT
-from hts.modeling.layers import Attention, TransformerLayer, conv_block, mlp
+from hts.modeling.layers import DecoderLayer, TransformerLayer, conv_block, mlp
 from hts.spotting.draft import FRAME
 
 
@@ -23,6 +23,13 @@ def distance_bias(distance: Tensor, heads: int, reach: int) -> Tensor:
     distance = distance.abs().float()[:, None]
     slopes = 0.5 ** torch.arange(1, heads + 1, device=distance.device)[:, None, None]
     return -distance * slopes - 1e4 * (distance > reach)
+
+
+def standardise(crops: Tensor) -> Tensor:
+    """Grey crops (B, H, W) as (B, 1, H, W), each with mean 0 and about unit spread."""
+    x = crops.float()[:, None]
+    x = x - x.mean((2, 3), keepdim=True)
+    return x * torch.rsqrt((x * x).mean((2, 3), keepdim=True) + 4)
 
 
 class Residual(nn.Module):
@@ -60,26 +67,13 @@ class Encoder(nn.Module):
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         """From grey crops (B, 32, FRAME * T) of 0 to 255: features (B, T, D) and CTC log-probabilities (B, T, C)."""
-        x = crops.float()[:, None]
-        x = x - x.mean((2, 3), keepdim=True)
-        x = x * torch.rsqrt((x * x).mean((2, 3), keepdim=True) + 4)
-        x = self.project(self.stem(x).permute(0, 3, 2, 1).flatten(2))
+        x = self.project(self.stem(standardise(crops)).permute(0, 3, 2, 1).flatten(2))
         frames = torch.arange(x.shape[1], device=x.device)
         bias = distance_bias(frames[None, :, None] - frames, self.heads, self.reach)
         for position, layer in zip(self.positions, self.layers, strict=True):
             x = layer(x + position(x[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1, 2), bias)
         x = self.norm(x)
         return x, self.ctc_head(x).float().log_softmax(-1)
-
-
-class DecoderLayer(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
-        super().__init__()
-        self.norm, self.look = nn.LayerNorm(width), Attention(width, heads)
-        self.layer = TransformerLayer(width, heads, 2 * width)
-
-    def forward(self, x: Tensor, features: Tensor, frame_bias: Tensor, causal_bias: Tensor) -> Tensor:
-        return self.layer(x + self.look(self.norm(x), features, frame_bias), causal_bias)
 
 
 class Decoder(nn.Module):

@@ -52,6 +52,4 @@ def match(core: Array, fields: Array, truth: Array, owner: Array, rng: np.random
         polygons.bounds(np.stack([z.real, z.imag], -1))
         for z in (bezier.outline(bezier.sample(c, 7)) @ [1, 1j] * heading for c in (proposals, targets))
     )
-    common = (np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])).clip(0).prod(1)
-    union = (a[:, 2:] - a[:, :2]).prod(1) + (b[:, 2:] - b[:, :2]).prod(1) - common
-    return Matches(proposals, line, targets, turned, np.where(line >= 0, common / (union + 1e-6), 0))
+    return Matches(proposals, line, targets, turned, np.where(line >= 0, polygons.box_iou(a, b), 0))

@@ -70,10 +70,10 @@ def decouple(curves: Tensor) -> tuple[Tensor, Tensor]:
     return box, (curves - centre) / size
 
 
-def centre_and_size(box: Tensor) -> tuple[Tensor, Tensor]:
+def centre_and_size(box: Tensor, least: float = 0.1) -> tuple[Tensor, Tensor]:
     """Of boxes (N, 4), each (N, 1, 1, 2)."""
     low, high = box[:, None, None, :2], box[:, None, None, 2:]
-    return (low + high) / 2, (high - low).clamp(min=0.1)
+    return (low + high) / 2, (high - low).clamp(min=least)
 
 
 class Queries(NamedTuple):

@@ -1,0 +1,28 @@
+"""Fine-tune the shipped model on the set in `dataloader.folder`, and export it to `model` in `train.output_dir`."""
+
+import os
+
+from detectron2.config import LazyCall as L
+
+from hts.data.dataset import Dataset
+from hts.data.scene_batches import RealScenes
+from hts.data.strips import RealLines
+from hts.training.finetune import adapt
+
+from ..common.data import assets, synthetic_crops, synthetic_scenes
+from .hts import dataloader, lr_multiplier, model, optimizer, train
+
+dataloader.folder = "???"
+own = L(Dataset)(folder="${dataloader.folder}", split="train")
+
+# Synthetic text keeps the model from forgetting what the set does not show.
+rehearse = os.path.isdir(assets.folder)
+dataloader.train.scenes.sources = [[0.6, 2, L(RealScenes)(dataset=own)], *synthetic_scenes * rehearse]
+dataloader.train.crops.sources = [
+    [0.8, L(RealLines)(dataset=own, cache="${train.output_dir}/cache")],
+    *synthetic_crops * rehearse,
+]
+dataloader.test.dataset = L(Dataset)(folder="${dataloader.folder}", split="val")
+
+optimizer.lr = 5e-4
+train.update(output_dir="output/finetune", max_iter=400, add_from=own, export=True, adapt=adapt)

@@ -1,0 +1,29 @@
+"""The pipeline around PyTorch modules, of the default kind or the paper's."""
+
+from torch import nn
+
+from hts.arrays import Array
+from hts.modeling.engine import TorchEngine
+from hts.modeling.l2c2w.stepwise import StepwiseRecognizer
+from hts.modeling.udp.unified import UnifiedDetector
+from hts.modeling.udp.unified_lines import find_lines, link_lines
+from hts.spotting.detection import Lines
+from hts.spotting.pipeline import Pipeline
+from hts.spotting.recognition import Reader
+from hts.spotting.settings import Settings
+
+
+class ModulePipeline(Pipeline):
+    """Each half may be of either kind."""
+
+    def __init__(self, detector: nn.Module, recognizer: nn.Module, settings: Settings) -> None:
+        super().__init__(TorchEngine(detector, recognizer), recognizer.alphabet, settings)  # type: ignore[arg-type]
+        self.unified = detector if isinstance(detector, UnifiedDetector) else None
+        if isinstance(recognizer, StepwiseRecognizer):
+            self.reader = Reader(recognizer.decode, recognizer.height, 1)
+
+    def detect(self, image: Array) -> Lines:
+        return find_lines(self.unified, image) if self.unified else super().detect(image)
+
+    def link(self, embeddings: Array, curves: Array) -> list[list[int]]:
+        return link_lines(embeddings) if self.unified else super().link(embeddings, curves)
