@@ -8,4 +8,5 @@ dependencies:
   - detectron2 0.6.* cpu*
   - pytorch 2.10.* cpu*
   - timm
+  - poppler  # The tests read the PDF output with pdftotext.
   - pip

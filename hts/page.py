@@ -4,10 +4,11 @@ A polygon is a tuple of (x, y) pixels of the input as displayed, clockwise from 
 A score estimates the chance that the text is right.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from hts.errors import Error
+from hts.errors import Error, ImageError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -15,7 +16,14 @@ if TYPE_CHECKING:
     from hts.io.images import Source
 
 FORMAT_VERSION = 1
+LEVELS = "paragraphs", "lines", "words", "chars"
+DRAWN = "paragraphs", "words", "chars"
+READINGS = "captions", "beside", "none"
 Polygon = tuple[tuple[float, float], ...]
+
+
+def _brief(text: str) -> str:
+    return repr(text if len(text) <= 100 else text[:99] + "…")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +45,7 @@ class _Group:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}(text={self.text!r}, score={self.score})"
+        return f"{type(self).__name__}(text={_brief(self.text)}, score={self.score})"
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -75,7 +83,7 @@ class Paragraph(_Group):
         return tuple(word for line in self.lines for word in line.words)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Page:
     """One image's text in reading order. `source` is the path as given, and `index` the page within that file."""
 
@@ -102,6 +110,11 @@ class Page:
     def chars(self) -> tuple[Char, ...]:
         return tuple(char for word in self.words for char in word.chars)
 
+    def __repr__(self) -> str:
+        origin = f"source={self.source!r}, " * (self.source is not None) + f"index={self.index}, " * (self.index > 0)
+        counts = ", ".join(f"{level}={len(getattr(self, level))}" for level in LEVELS[:3])
+        return f"Page({origin}size={self.width}x{self.height}, {counts}, text={_brief(self.text)})"
+
     def to_dict(self) -> dict[str, Any]:
         """The page as JSON values; `from_dict` gives it back."""
         head = {"format_version": FORMAT_VERSION, "source": self.source, "index": self.index}
@@ -118,27 +131,36 @@ class Page:
         except (KeyError, TypeError, ValueError) as error:
             raise Error(f"not the result of Page.to_dict: {error!r}") from error
 
-    def draw(self, image: "Source") -> "Image":
-        """A copy of the image that this page was read from, with the text outlined and its reading beside it."""
+    def draw(self, image: "Source | None" = None, levels: Iterable[str] = DRAWN, reading: str = "captions") -> "Image":
+        """A picture of the result, with a colour for each paragraph.
+
+        Args:
+            image: what this page was read from; by default its `source`.
+            levels: which of "paragraphs", "lines", "words" and "chars" to mark.
+            reading: "captions" by the lines that have room, "beside" for a second panel with every word, or "none".
+        """
         from hts.io.drawing import draw_page
+        from hts.io.images import load_again
 
-        return draw_page(self, image)
+        if (image := self.source if image is None else image) is None:
+            raise ImageError("a page that was read from memory needs its image to be drawn on")
+        return draw_page(self, load_again(image, self.index, (self.width, self.height)).pixels, levels, reading)
 
 
-_LEVELS = (Paragraph, "lines"), (Line, "words"), (Word, "chars")
+_PARTS = (Paragraph, "lines"), (Line, "words"), (Word, "chars")
 
 
 def _to_dict(item: Any, depth: int) -> dict[str, Any]:
     data = {"text": item.text, "polygon": list(map(list, item.polygon)), "score": item.score}
-    if depth < len(_LEVELS):
-        name = _LEVELS[depth][1]
+    if depth < len(_PARTS):
+        name = _PARTS[depth][1]
         data[name] = [_to_dict(part, depth + 1) for part in getattr(item, name)]
     return data
 
 
 def _from_dict(data: dict[str, Any], depth: int) -> Any:
     polygon = tuple((x, y) for x, y in data["polygon"])
-    if depth == len(_LEVELS):
+    if depth == len(_PARTS):
         return Char(data["text"], polygon, data["score"])
-    kind, name = _LEVELS[depth]
+    kind, name = _PARTS[depth]
     return kind(polygon, data["score"], tuple(_from_dict(part, depth + 1) for part in data[name]))

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 
+import cv2
+
 from hts.errors import ModelError
-from hts.io.images import Source, expand, load_image, load_pages, source_name
+from hts.io.images import PDF_DPI, Source, expand, load_image, load_pictures, source_name
 from hts.page import Line, Page
 from hts.spotting.engine import Engine
 from hts.spotting.model_folder import SHIPPED, ModelFolder
@@ -22,7 +24,8 @@ class Spotter:
         model: a folder made by `hts export`; by default the model that ships with HTS.
         device: "cpu", or a PyTorch device such as "cuda".
         engine: "onnx" or "torch"; by default ONNX Runtime on the CPU and PyTorch elsewhere.
-        threads: CPU threads for the networks; by default one for each core available.
+        threads: CPU threads for each call; by default one for each core available. OpenCV has one pool for the
+            whole process, and a number given here sets that too.
     """
 
     def __init__(
@@ -34,18 +37,20 @@ class Spotter:
     ) -> None:
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be at least 1, not {threads}")
+        if threads:
+            cv2.setNumThreads(threads)
         folder = ModelFolder.open(SHIPPED if model is None else model)
         name = engine or ("onnx" if str(device) == "cpu" else "torch")
         self._pipeline = Pipeline(_load_engine(name, folder, str(device), threads), folder.alphabet, folder.settings)
 
-    def __call__(self, image: Source) -> Page:
-        """Read one image: a path, the bytes of a file, a PIL image, or a uint8 RGB array (H, W, 3)."""
-        return self._pipeline.spot(load_image(image), source_name(image))
+    def __call__(self, image: Source, dpi: float = PDF_DPI) -> Page:
+        """Read one image: a path, the bytes of a file, a PIL image, or an RGB array (H, W, 3). `dpi` is for a PDF."""
+        return self._pipeline.spot(load_image(image, dpi), source_name(image))
 
-    def pages(self, sources: Source | Iterable[Source]) -> Iterator[Page]:
-        """Read one or many images, files or folders, lazily and in order."""
+    def pages(self, sources: Source | Iterable[Source], dpi: float = PDF_DPI) -> Iterator[Page]:
+        """Read one or many images, files or folders, lazily and in order. PDFs are rendered at `dpi`."""
         for source in expand(sources):
-            for index, image in enumerate(load_pages(source)):
+            for index, (image, _) in enumerate(load_pictures(source, dpi)):
                 yield self._pipeline.spot(image, source_name(source), index)
 
     def read(self, crops: Iterable[Source]) -> list[Line]:
@@ -78,6 +83,6 @@ def _default_spotter() -> Spotter:
     return Spotter()
 
 
-def spot(image: Source) -> Page:
+def spot(image: Source, dpi: float = PDF_DPI) -> Page:
     """Read one image with the shipped model, which is loaded on the first call."""
-    return _default_spotter()(image)
+    return _default_spotter()(image, dpi)

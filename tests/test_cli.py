@@ -1,11 +1,10 @@
 import json
 
 import pytest
-from conftest import render
+from conftest import hts_command, render
 from PIL import Image
 
 import hts
-from hts.cli import main
 
 
 @pytest.fixture
@@ -14,10 +13,6 @@ def folder(tmp_path):
     render([(40, 40, "Main Street")]).save(tmp_path / "in/a.png")
     render([]).save(tmp_path / "in/b.png")
     return tmp_path / "in"
-
-
-def hts_command(*arguments):
-    return main(list(map(str, arguments)))
 
 
 def test_text_goes_to_stdout(folder, capsys):

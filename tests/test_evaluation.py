@@ -1,11 +1,14 @@
+import json
+import re
+import tracemalloc
+
 import numpy as np
 import pytest
-from conftest import SHARED, needs_shared
+from conftest import SHARED, box, hts_command, needs_shared
 
 import hts
 from hts.evaluation.hiertext import evaluate, fold
 from hts.geometry.polygons import box_corners
-from hts.io.documents import read_json
 
 
 def document(*words, image_id="a"):
@@ -43,14 +46,64 @@ def test_a_missing_image_is_named():
         evaluate(document(), document(image_id="b"))
 
 
+def spoilt(change):
+    result = document(("a", (0, 0, 9, 9)))
+    change(result["annotations"], result["annotations"][0]["paragraphs"][0]["lines"][0])
+    return result
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda entries, line: entries.append(entries[0]), "appears more than once in the result"),
+        (lambda entries, line: line.update(words=[]), "of the result: a (line|paragraph) has no words"),
+        (lambda entries, line: line["words"][0].pop("text"), 'the key "text" is missing'),
+        (lambda entries, line: line["words"][0].update(text=None), "not a string"),
+        (lambda entries, line: line["words"][0].update(vertices=[[0, 0], [1, 1]]), "fewer than three points"),
+        (lambda entries, line: line["words"][0].update(vertices=[0, 0, 1, 1, 2, 2]), "pairs of numbers"),
+        (lambda entries, line: line["words"][0].update(vertices=box(0, 0, float("nan"), 5)), "not a number"),
+        (lambda entries, line: entries[0].update(paragraphs=None), "wrong kind"),
+    ],
+)
+def test_a_malformed_result_is_reported_with_its_image(change, message):
+    with pytest.raises(hts.LabelError, match=f"image a.*{message}"):
+        evaluate(document(("a", (0, 0, 9, 9))), spoilt(change))
+
+
+def test_the_flags_choose_what_the_score_file_holds(tmp_path, capsys):
+    (file := tmp_path / "gt.jsonl").write_text(json.dumps(document(("a", (0, 0, 9, 9)))), encoding="utf-8-sig")
+    command, output = ["eval", f"--gt={file}", f"--result={file}"], tmp_path / "scores.txt"
+    assert hts_command(*command, "--output", output, "--eval_paragraphs=true", "--noe2e", "--num_workers=2") == 0
+    assert re.findall(r"=+ (\w+)|E2E", output.read_text()) == ["word", "paragraph"]
+    assert hts_command(*command, "--output", file) == hts_command(*command, "--lexicon=full") == 1
+    assert "overwritten" in (errors := capsys.readouterr().err) and "--lexicon does not apply" in errors
+
+
+def test_memory_does_not_grow_with_the_masks():
+    page = document(*[("a", (k, k, 1500 + k, 1100 + k)) for k in range(24)])
+    page["annotations"][0].update(image_width=1600, image_height=1200)
+    tracemalloc.start()
+    assert evaluate(page, page, ["line"])["line"]["Det-PQ"] == 1
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 14 * 1500 * 1100
+
+
 @needs_shared
 @pytest.mark.parametrize("case", ["totaltext", "dense", "dense.stride2"])
-def test_parity_with_the_official_evaluator(case):
+def test_parity_with_the_official_evaluator(case, tmp_path):
     folder, name = SHARED / "evaluator-parity", case.split(".")[0]
     truth = SHARED / "data/totaltext-test/gt.json.gz" if name == "totaltext" else folder / "dense.gt.json.gz"
-    scores = evaluate(read_json(truth), read_json(folder / f"{name}.result.json.gz"), mask_stride=1 + ("2" in case))
-    blocks = (folder / f"{case}.scores.txt").read_text().strip().split("\n\n")
-    assert len(blocks) == 3
-    for heading, *rows in map(str.splitlines, blocks):
-        for key, value in (row.split(": ") for row in rows):
-            assert scores[heading.strip("= ")][key] == pytest.approx(float(value), abs=1e-6), (heading, key)
+    flags = (
+        "--eval_lines",
+        "--eval_paragraphs",
+        "--e2e",
+        f"--mask_stride={1 + ('2' in case)}",
+        "--output",
+        tmp_path / "s",
+    )
+    assert hts_command("eval", "--gt", truth, "--result", folder / f"{name}.result.json.gz", *flags) == 0
+    ours, theirs = (path.read_text().split("\n") for path in (tmp_path / "s", folder / f"{case}.scores.txt"))
+    for row, official in zip(ours, theirs, strict=True):
+        (key, _, value), (official_key, _, official_value) = row.partition(": "), official.partition(": ")
+        assert (key, float(value or 0)) == (official_key, pytest.approx(float(official_value or 0), abs=1e-6))

@@ -6,7 +6,7 @@ from conftest import render
 from PIL import Image
 
 import hts
-from hts.io.images import expand, load_image, load_pages
+from hts.io.images import expand, load_image, load_pictures
 
 PICTURE = render([(5, 5, "Up")], (60, 50))
 
@@ -39,7 +39,7 @@ def test_lettering_on_transparency_stays_visible(colour):
 
 def test_a_second_page_is_never_dropped():
     tiff = encoded(PICTURE, "TIFF", save_all=True, append_images=[PICTURE.rotate(90, expand=True)])
-    assert [page.shape for page in load_pages(tiff)] == [(50, 60, 3), (60, 50, 3)]
+    assert [page.pixels.shape for page in load_pictures(tiff)] == [(50, 60, 3), (60, 50, 3)]
     with pytest.raises(hts.ImageError, match="2 pages"):
         load_image(tiff)
 

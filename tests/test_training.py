@@ -1,15 +1,12 @@
 """`train_net.py`, run as users run it, on synthetic stand-ins for the real sets."""
 
-import os
-import subprocess
-import sys
 from random import Random
 
 import numpy as np
 import pytest
 import safetensors.numpy
 import torch
-from conftest import ROOT, SIGN
+from conftest import SIGN, SMALL_CROPS, SMALL_SCENES
 
 import hts
 from hts.cli import main
@@ -25,26 +22,6 @@ from hts.spotting.model_folder import SHIPPED, WEIGHTS
 from hts.training.checkpoints import Description
 from hts.training.meta_arch import HTS
 from hts.training.optimizer import orthogonalise
-
-SMALL_SCENES = ["dataloader.train.scenes.size=128", "dataloader.train.scenes.batch_size=6"]
-SMALL_CROPS = ["dataloader.train.crops.columns=1024", "dataloader.train.crops.groups=2"]
-
-
-@pytest.fixture
-def train_net(data_root, tmp_path):
-    def run(config, *arguments, fails=False):
-        command = [
-            sys.executable,
-            ROOT / "projects/HTS/train_net.py",
-            f"--config-file={ROOT}/configs/default/{config}.py",
-        ]
-        command += [*arguments, f"train.output_dir={tmp_path}", "train.device=cpu", "train.seed=1"]
-        environment = os.environ | {"DETECTRON2_DATASETS": str(data_root)}
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        assert bool(done.returncode) == fails, done.stderr
-        return done.stdout + done.stderr
-
-    return run
 
 
 @torch.no_grad()
@@ -67,32 +44,32 @@ def test_a_short_run_lowers_every_loss_resumes_and_exports(train_net, assets, tm
     torch.save({"model": model.state_dict(), "description": Description(model).state_dict()}, spoilt)
 
     options = [*SMALL_SCENES, *SMALL_CROPS, f"train.init_checkpoint={spoilt}", "train.max_iter=80"]
-    assert "Stopping at the time limit" in train_net("hts", *options, "train.minutes=0.02")
-    stopped = torch.load(tmp_path / (tmp_path / "last_checkpoint").read_text())["iteration"]
-    assert "pass --resume" in train_net("hts", *options, fails=True)
-    log = train_net("hts", "--resume", *options)
+    assert "Stopping at the time limit" in train_net("default/hts", *options, "train.minutes=0.02")
+    stopped = torch.load(tmp_path / "run" / (tmp_path / "run/last_checkpoint").read_text())["iteration"]
+    assert "pass --resume" in train_net("default/hts", *options, fails=True)
+    log = train_net("default/hts", "--resume", *options)
     assert f"Starting training from iteration {stopped + 1}" in log
     assert "H_PQ" in log
-    assert list(tmp_path.glob("events.out.tfevents.*"))
+    assert list(tmp_path.glob("run/events.out.tfevents.*"))
 
     scenes = SceneBatches([(1, 2, Scenes(assets, 256)), (1, 2, Pages(assets, 256))], 12, 128)(Random(0))
     crops = CropBatches([(1, SignLines(assets)), (1, PrintLines(assets))], 2, 1024)(Random(0))
     batches = [next(scenes) + next(crops) for _ in range(8)]
-    before, after = losses_of(spoilt, batches), losses_of(tmp_path / "model_final.pth", batches)
+    before, after = losses_of(spoilt, batches), losses_of(tmp_path / "run/model_final.pth", batches)
     assert set(before) == set(DETECTOR_LOSSES | RECOGNIZER_LOSSES)
     assert [name for name in before if after[name] >= before[name]] == []
 
-    assert main(["export", str(tmp_path / "model_final.pth"), "-o", str(tmp_path / "model")]) == 0
+    assert main(["export", str(tmp_path / "run/model_final.pth"), "-o", str(tmp_path / "model")]) == 0
     onnx, pytorch = (hts.Spotter(tmp_path / "model", engine=engine) for engine in ("onnx", "torch"))
     assert onnx(SIGN).text == pytorch(SIGN).text
 
 
 @pytest.mark.parametrize(("half", "small"), [("detector", SMALL_SCENES), ("recognizer", SMALL_CROPS)])
 def test_each_half_trains_alone_from_the_shipped_weights_in_mixed_precision(train_net, tmp_path, half, small):
-    log = train_net(half, *small, "train.max_iter=2", "train.precision=bfloat16", "optimizer.lr=1e-3")
+    log = train_net(f"default/{half}", *small, "train.max_iter=2", "train.precision=bfloat16", "optimizer.lr=1e-3")
     assert "in torch.bfloat16" in log and "H_PQ" in log
-    assert main(["export", str(tmp_path / "model_final.pth"), "-o", str(tmp_path / "model")]) == 1
-    assert main(["export", "shipped", str(tmp_path / "model_final.pth"), "-o", str(tmp_path / "model")]) == 0
+    assert main(["export", str(tmp_path / "run/model_final.pth"), "-o", str(tmp_path / "model")]) == 1
+    assert main(["export", "shipped", str(tmp_path / "run/model_final.pth"), "-o", str(tmp_path / "model")]) == 0
     before, after = (safetensors.numpy.load_file(folder / WEIGHTS) for folder in (SHIPPED, tmp_path / "model"))
     assert {key.split(".")[0] for key in before if not np.array_equal(before[key], after[key])} == {half}
     assert "HARBOUR" in hts.Spotter(tmp_path / "model")(SIGN).text
@@ -100,7 +77,9 @@ def test_each_half_trains_alone_from_the_shipped_weights_in_mixed_precision(trai
 
 def test_eval_only_scores_the_shipped_weights(train_net):
     *_, names, values = (
-        row.split("copypaste: ")[1] for row in train_net("hts", "--eval-only").splitlines() if "copypaste: " in row
+        row.split("copypaste: ")[1]
+        for row in train_net("default/hts", "--eval-only").splitlines()
+        if "copypaste: " in row
     )
     assert dict(zip(names.split(","), map(float, values.split(",")), strict=True))["Bag_Fscore"] > 20
 

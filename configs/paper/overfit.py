@@ -26,4 +26,4 @@ dataloader.train.crops.sources = [[1, L(RealLines)(dataset=images, cache="${trai
 dataloader.train.num_workers = 0
 dataloader.test.dataset = images
 
-train.update(output_dir="output/overfit", max_iter=2500, seed=1)
+train.update(output_dir="output/overfit", max_iter=2000, seed=1)

@@ -1,89 +1,101 @@
-"""Find and read the text in images."""
+"""Find and read the text in images and PDFs."""
 
 import argparse
-import os
+import itertools
 import sys
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
-
-from tqdm import tqdm
+from typing import TYPE_CHECKING
 
 import hts
-from hts.io.formats import FORMATS
-from hts.io.hiertext import image_id
-from hts.io.images import expand, load_pages
+from hts.io.atomic import Inputs, whole_file
+from hts.page import DRAWN, LEVELS, READINGS
+
+if TYPE_CHECKING:
+    from hts.io.images import Picture
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def levels(text: str) -> list[str]:
+    if not set(text.split(",")) <= set(LEVELS):
+        raise argparse.ArgumentTypeError(f"choose among {','.join(LEVELS)}")
+    return text.split(",")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="image files, or folders to search for them")
-    parser.add_argument("--format", choices=FORMATS, default="text", help="default: text")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="image or PDF files, or folders to search for them")
+    formats = ["text", "json", "hiertext", "hocr", "coco", "pdf"]
+    parser.add_argument("--format", choices=formats, default="text", help="default: text")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here in place of standard output")
+    parser.add_argument("--dpi", type=positive, default=200, help="at which PDFs are rendered; default: 200")
+    parser.add_argument("--crops", action="store_true", help="each image is one word or line: read it whole")
     parser.add_argument("--draw", type=Path, metavar="DIR", help="also save a picture of each result here")
+    parser.add_argument("--levels", type=levels, default=DRAWN, help=f"to draw; default: {','.join(DRAWN)}")
+    parser.add_argument("--reading", choices=READINGS, default="captions", help="how to draw it; default: captions")
     parser.add_argument("--model", metavar="DIR", help="a folder from `hts export`; default: the shipped model")
     parser.add_argument("--device", default="cpu", metavar="D", help="cpu (the default), cuda, cuda:1, ...")
     parser.add_argument("--engine", choices=["onnx", "torch"], help="default: the best for the device")
+    parser.add_argument("--threads", type=positive, metavar="N", help="default: one for each core")
 
 
 def run(args: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from hts.io.drawing import draw_page
+    from hts.io.formats import pieces
+    from hts.io.hiertext import image_id
+    from hts.io.images import expand, load_pictures
+    from hts.spotting.pipeline import crop_page
+
     files = [str(file) for file in expand(args.paths)]
     if not files:
         raise hts.Error(f"no image files in {', '.join(args.paths)}")
-    inputs = {os.path.realpath(file) for file in files}
+    if args.format == "pdf" and not args.output and sys.stdout.isatty():
+        raise hts.Error("a PDF does not belong on a terminal: name a file with -o")
+    inputs = Inputs(files)
+    output = whole_file(inputs.spare(args.output)) if args.output else nullcontext(sys.stdout.buffer)
+    warnings.filterwarnings("ignore", module="PIL")  # A damaged file gets one line, of ours.
+    spotter = hts.Spotter(args.model, args.device, args.engine, args.threads)
+    failures: list[str] = []
+    named: dict[str, str] = {}
 
-    def spare_inputs(target: Path) -> Path:
-        if os.path.realpath(target) in inputs:
-            raise hts.Error(f"{target}: is an input, and would be overwritten")
-        return target
+    def pages_of(file: str) -> Iterator[tuple[hts.Page, "Picture"]]:
+        for index, picture in enumerate(load_pictures(file, args.dpi)):
+            image = picture.pixels
+            page = crop_page(spotter.read([image])[0], image) if args.crops else spotter(image)
+            page = replace(page, source=file, index=index)
+            if args.draw or args.format == "hiertext":
+                if (name := image_id(page)) in named:
+                    raise hts.ImageError(f"{file}: skipped, because {named[name]} has already taken the name {name}")
+                named[name] = file
+            if args.draw:
+                with whole_file(inputs.spare(args.draw / f"{name}.png")) as stream:
+                    draw_page(page, image, args.levels, args.reading).save(stream, "PNG", compress_level=1)
+            yield page, picture
 
-    spotter = hts.Spotter(args.model, args.device, args.engine)
-    failures = []
-
-    def pages() -> Iterator[hts.Page]:
-        named: dict[str, str] = {}
-        for file in tqdm(files, unit="image", disable=True if len(files) == 1 else None, leave=False):
+    def pages() -> Iterator[tuple[hts.Page, "Picture"]]:
+        for file in tqdm(files, unit="file", disable=True if len(files) == 1 else None, leave=False):
             try:
-                for index, image in enumerate(load_pages(file)):
-                    page = replace(spotter(image), source=file, index=index)
-                    name = image_id(page)
-                    if (args.draw or args.format == "hiertext") and name in named:
-                        raise hts.ImageError(
-                            f"{file}: skipped, because {named[name]} has already taken the name {name}"
-                        )
-                    named[name] = file
-                    if args.draw:
-                        args.draw.mkdir(parents=True, exist_ok=True)
-                        page.draw(image).save(spare_inputs(args.draw / f"{name}.png"), compress_level=1)
-                    yield page
+                yield from pages_of(file)
             except hts.ImageError as error:
                 failures.append(file)
                 tqdm.write(f"hts: {error}", sys.stderr)
 
-    with _output(args.output and spare_inputs(args.output)) as stream:
-        for piece in FORMATS[args.format](pages()):
+    found = pages()
+    first = list(itertools.islice(found, 1))
+    if not first:  # Nothing could be read, which is no reason to replace an earlier result.
+        return 1
+    with output as stream:
+        for piece in pieces(args.format, itertools.chain([first.pop()], found)):
             with tqdm.external_write_mode():
-                stream.write(piece.encode())
+                stream.write(piece)
                 stream.flush()
     return bool(failures)
-
-
-@contextmanager
-def _output(path: Path | None) -> Iterator[BinaryIO]:
-    """A file takes its name only once it is whole."""
-    if path is None:
-        yield sys.stdout.buffer
-    elif path.exists() and not path.is_file():  # A pipe or a device.
-        with path.open("wb") as stream:
-            yield stream
-    else:
-        path = path.resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-        try:
-            with partial.open("wb") as stream:
-                yield stream
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)

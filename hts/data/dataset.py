@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 from hts.errors import LabelError
 from hts.evaluation.entries import Entry, blame, lines_of, polygons_of, text_of, words_of
 from hts.evaluation.hiertext import labelled_levels
-from hts.io.documents import read_json
+from hts.io.documents import dumps, read_json
 from hts.io.images import expand
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ class Dataset:
                 return item
             with blame(f"{path}: image {item['image_id']}"):
                 _check(item)
-            return _normal(str(item["image_id"])), json.dumps(item, separators=(",", ":"))
+            return _normal(str(item["image_id"])), dumps(item)
 
         document = read_json(path, checked)
         with blame(str(path)):

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from hts.arrays import Array
+from hts.io.documents import dumps
 
 
 class Packed:
@@ -27,7 +28,7 @@ class Packed:
         """JSON values, for `value` to give back."""
         content, ends = bytearray(b" "), [0]
         for value in values:
-            content[ends[-1] :] = zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+            content[ends[-1] :] = zlib.compress(dumps(value).encode(), 1)
             ends.append(len(content))
         return cls(np.frombuffer(content, np.uint8), np.array(ends))
 

@@ -11,6 +11,10 @@ from typing import Any
 from hts.errors import LabelError
 
 
+def dumps(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
 def decode(content: bytes, name: str | Path) -> str:
     try:
         return content.decode("utf-8-sig")

@@ -1,54 +1,95 @@
 """A picture of a result."""
 
+import cmath
 import colorsys
 import math
 import unicodedata
-from functools import cache
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache, lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from hts.errors import ImageError
-from hts.io.images import Source, load_image
-from hts.page import Line, Page
+from hts.arrays import Array
+from hts.page import DRAWN, LEVELS, READINGS, Line, Page, Polygon
 
 Colour = tuple[int, int, int]
-_font = cache(ImageFont.load_default)
+Font = ImageFont.FreeTypeFont
+_SYSTEM_FONTS = "DejaVuSans.ttf", "Arial.ttf", "arial.ttf", "LiberationSans-Regular.ttf", "NotoSans-Regular.ttf"
+_PLAIN = {"£": "GBP", "€": "EUR", "ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "•": "*"}
+_PLAIN |= dict(zip("‘’“”„–—×·", '\'\'"""--x.', strict=True))
 
 
-def draw_page(page: Page, source: Source) -> Image.Image:
-    """Tint each paragraph, outline words and characters, and caption each line where there is room."""
-    image = Image.fromarray(load_image(source))
-    if image.size != (page.width, page.height):
-        raise ImageError(f"the image is {image.width}x{image.height}, but the page is {page.width}x{page.height}")
+@cache
+def _system_font() -> str | None:
+    for name in _SYSTEM_FONTS:
+        with suppress(OSError):
+            return str(ImageFont.truetype(name).path)
+    return None
+
+
+@lru_cache(64)
+def _font(size: int) -> Font:
+    if path := _system_font():
+        return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)
+    return ImageFont.load_default(size)  # type: ignore[return-value]
+
+
+def _drawable(text: str) -> str:
+    """Pillow's built-in font has little beyond ASCII."""
+    if _system_font():
+        return text
+    return "".join(_PLAIN.get(c, c) for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
+def _colour(index: int, brightness: float = 0.85) -> Colour:
+    red, green, blue = (round(255 * x) for x in colorsys.hsv_to_rgb((0.58 + index * 0.382) % 1, 0.95, brightness))
+    return red, green, blue
+
+
+def draw_page(page: Page, pixels: Array, levels: Iterable[str] = DRAWN, reading: str = "captions") -> Image.Image:
+    """As `Page.draw`, on uint8 RGB (H, W, 3)."""
+    shown = {levels} if isinstance(levels, str) else set(levels)
+    if not shown <= set(LEVELS) or reading not in READINGS:
+        raise ValueError(f"levels are among {', '.join(LEVELS)}, and reading is one of {', '.join(READINGS)}")
+    image = Image.fromarray(pixels)
     draw = ImageDraw.Draw(image, "RGBA")
-    stroke = max(1, round(max(image.size) / 700))
-    colours = [_colour(index) for index in range(len(page.paragraphs))]
-    for paragraph, colour in zip(page.paragraphs, colours, strict=True):
-        draw.polygon(paragraph.polygon, (*colour, 45))
-        for word in paragraph.words:
-            for char in word.chars:
-                draw.polygon(char.polygon, outline=(*colour, 110))
-            draw.line([*word.polygon, word.polygon[0]], colour, stroke, joint="curve")
-    taken = Image.new("1", image.size)
+
+    def outline(polygon: Polygon, colour: tuple[int, ...], width: int) -> None:
+        draw.line([*polygon, polygon[0]], colour, width)
+
+    for index, paragraph in enumerate(page.paragraphs):
+        colour = _colour(index)
+        if "paragraphs" in shown:
+            draw.polygon(paragraph.polygon, (*colour, 45))
+        for line in paragraph.lines:
+            stroke = max(1, round(min(max(image.size) / 700, _height(line) / 12)))
+            for char in line.chars * ("chars" in shown):
+                outline(char.polygon, (*colour, 110 if "words" in shown else 255), (stroke + 1) // 2)
+            for item in line.words * ("words" in shown) + (line,) * ("lines" in shown):
+                outline(item.polygon, colour, stroke)
+    if reading == "captions":
+        _caption_all(page, draw)
+    return _with_panel(page, image) if reading == "beside" else image
+
+
+def _height(line: Line) -> float:
+    return min(math.dist(line.polygon[0], line.polygon[-1]), math.dist(line.polygon[0], line.polygon[1]) * 4)
+
+
+def _caption_all(page: Page, draw: ImageDraw.ImageDraw) -> None:
+    taken = Image.new("1", (page.width, page.height))
     for line in page.lines:
         ImageDraw.Draw(taken).polygon(line.polygon, 1)
-    for paragraph, colour in zip(page.paragraphs, colours, strict=True):
+    for index, paragraph in enumerate(page.paragraphs):
         for line in paragraph.lines:
-            _caption(draw, taken, line, colour)
-    return image
-
-
-def _colour(index: int) -> Colour:
-    red, green, blue = (round(255 * x) for x in colorsys.hsv_to_rgb((0.58 + index * 0.382) % 1, 0.95, 0.85))
-    return red, green, blue
+            _caption(draw, taken, line, _colour(index, 0.57))
 
 
 def _caption(draw: ImageDraw.ImageDraw, taken: Image.Image, line: Line, colour: Colour) -> None:
     """Write the reading above or below the line, at the first size that hides nothing marked in `taken`."""
     xs, ys = zip(*line.polygon, strict=True)
-    largest = min(0.6 * math.dist(line.polygon[0], line.polygon[-1]), max(taken.size) / 50)
-    # Pillow's built-in font has no accented letters.
-    text = "".join(c for c in unicodedata.normalize("NFKD", line.text) if not unicodedata.combining(c))
+    largest, text = min(0.6 * _height(line), max(taken.size) / 50), _drawable(line.text)
     for size in (max(8, round(largest * share)) for share in (1, 0.6)):
         font = _font(size)
         width, height = round(font.getlength(text)) + 4, round(1.2 * size)
@@ -57,6 +98,29 @@ def _caption(draw: ImageDraw.ImageDraw, taken: Image.Image, line: Line, colour: 
             box = x, y, x + width, y + height
             if 0 <= y <= taken.height - height and taken.crop(box).getbbox() is None:
                 taken.paste(1, box)
-                draw.rectangle(box, (*(c * 2 // 3 for c in colour), 235))
+                draw.rectangle(box, (*colour, 235))
                 draw.text((x + 2, y + height / 2), text, "white", font, "lm")
                 return
+
+
+def _with_panel(page: Page, image: Image.Image) -> Image.Image:
+    """The picture, and to its right a white copy with each word typeset in its place."""
+    both = Image.new("RGB", (2 * page.width, page.height), "white")
+    for index, paragraph in enumerate(page.paragraphs):
+        for line in paragraph.lines:
+            for word in line.words:
+                points, text = [complex(*point) for point in word.polygon], _drawable(word.text)
+                half = len(points) // 2
+                along = (points[half - 1] + points[half] - points[0] - points[-1]) / 2
+                if len(text) > 2 and abs(along) < 0.6 * abs(points[-1] - points[0]):  # Stacked letters.
+                    along = points[-1] - points[0]
+                font = _font(max(6, min(200, round(0.95 * _height(line)))))
+                mask = Image.new("L", (round(font.getlength(text)) + 2, round(1.3 * font.size)))
+                ImageDraw.Draw(mask).text((1, mask.height / 2), text, 255, font, "lm")
+                mask = mask.resize((max(1, min(mask.width, round(abs(along)))), mask.height))
+                if abs(angle := math.degrees(cmath.phase(along))) > 2:
+                    mask = mask.rotate(-angle, Image.Resampling.BILINEAR, expand=True)
+                corner = sum(points) / len(points) + page.width - complex(*mask.size) / 2
+                both.paste(_colour(index, 0.57), (round(corner.real), round(corner.imag)), mask)
+    both.paste(image)
+    return both

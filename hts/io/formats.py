@@ -1,15 +1,21 @@
-"""The output formats of `hts spot`. Each turns pages into pieces of text, as the pages arrive."""
+"""The output formats. Each turns pages into pieces of a file, as the pages arrive."""
 
-import json
+import itertools
+import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from contextlib import nullcontext
+from pathlib import Path
+from typing import BinaryIO
 
+from hts.errors import Error, ImageError
+from hts.io.atomic import Inputs, whole_file
+from hts.io.coco import coco
+from hts.io.documents import dumps
 from hts.io.hiertext import image_id, to_hiertext
+from hts.io.hocr import hocr
+from hts.io.images import Picture, Source, expand, load_again, source_name
+from hts.io.pdf_writer import searchable_pdf
 from hts.page import Page
-
-
-def _dumps(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"))
 
 
 def text(pages: Iterable[Page]) -> Iterator[str]:
@@ -20,14 +26,69 @@ def text(pages: Iterable[Page]) -> Iterator[str]:
 
 def json_lines(pages: Iterable[Page]) -> Iterator[str]:
     for page in pages:
-        yield _dumps(page.to_dict()) + "\n"
+        yield dumps(page.to_dict()) + "\n"
 
 
 def hiertext(pages: Iterable[Page]) -> Iterator[str]:
     yield '{"annotations":['
+    taken = set()
     for number, page in enumerate(pages):
-        yield "," * (number > 0) + "\n" + _dumps(to_hiertext(page, image_id(page)))
+        name = image_id(page) if page.source else f"image-{number + 1}"
+        if name in taken:
+            raise Error(f"{page.source}: an earlier page has already taken the image id {name}")
+        taken.add(name)
+        yield "," * (number > 0) + "\n" + dumps(to_hiertext(page, name))
     yield "\n]}\n"
 
 
-FORMATS: dict[str, Callable[[Iterable[Page]], Iterator[str]]] = {"text": text, "json": json_lines, "hiertext": hiertext}
+TEXT_FORMATS: dict[str, Callable[[Iterable[Page]], Iterator[str]]] = {
+    "text": text,
+    "json": json_lines,
+    "hiertext": hiertext,
+    "hocr": hocr,
+    "coco": coco,
+}
+BY_SUFFIX = {".txt": "text", ".json": "json", ".jsonl": "json", ".hocr": "hocr", ".html": "hocr", ".pdf": "pdf"}
+
+
+def pieces(format: str, pages: Iterable[tuple[Page, Picture]]) -> Iterator[bytes]:
+    if format == "pdf":
+        return searchable_pdf(pages)
+    return (piece.encode() for piece in TEXT_FORMATS[format](page for page, _ in pages))
+
+
+def write(
+    pages: Page | Iterable[Page],
+    file: str | os.PathLike[str] | BinaryIO,
+    format: str | None = None,
+    images: Source | Iterable[Source] | None = None,
+) -> None:
+    """Write pages to a path, which appears only once it is whole, or to a binary stream.
+
+    Args:
+        format: "text", "json", "hiertext", "hocr", "coco" or "pdf"; by default from the path's suffix.
+        images: for "pdf", what each page was read from; by default its `source`.
+    """
+    path = Path(file) if isinstance(file, str | os.PathLike) else None
+    format = format or (BY_SUFFIX.get(path.suffix.lower()) if path else None)
+    if format not in (*TEXT_FORMATS, "pdf"):
+        raise ValueError(f"format must be one of {', '.join(TEXT_FORMATS)} or pdf")
+    given = itertools.chain(() if images is None else expand(images), itertools.repeat(None))
+
+    def with_sources() -> Iterator[tuple[Page, Source | None]]:
+        for page, image in zip([pages] if isinstance(pages, Page) else pages, given, strict=False):
+            if path:
+                Inputs(filter(None, [page.source, None if image is None else source_name(image)])).spare(path)
+            yield page, page.source if image is None else image
+
+    def picture(page: Page, source: Source | None) -> Picture:
+        if source is None:
+            raise ImageError("a page that was read from memory needs its picture in `images`")
+        return load_again(source, page.index, (page.width, page.height))
+
+    with whole_file(path) if path else nullcontext(file) as stream:
+        if format == "pdf":
+            content = searchable_pdf((page, picture(page, source)) for page, source in with_sources())
+        else:
+            content = map(str.encode, TEXT_FORMATS[format](page for page, _ in with_sources()))
+        stream.writelines(content)  # type: ignore[union-attr]

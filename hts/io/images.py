@@ -1,19 +1,36 @@
-"""Whatever the user passes, as the RGB picture that a viewer would show."""
+"""Whatever the user passes, as the RGB pictures that a viewer would show."""
 
 import io
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
 from hts.arrays import Array
 from hts.errors import ImageError
+from hts.io import pixels, raster
 
 Source = str | os.PathLike[str] | bytes | Image.Image | Array
-SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".ppm", ".pgm", ".pbm"}
+SUFFIXES = {".jpg", ".jpeg", ".jfif", ".jpe", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".heic"}
+SUFFIXES |= {".heif", ".jp2", ".ppm", ".pgm", ".pbm", ".pdf"}
+PDF_DPI = 200
+
+
+class Picture(NamedTuple):
+    pixels: Array  # (H, W, 3) uint8 RGB.
+    dpi: float | None = None  # Where the file says.
+
+
+class Document(Protocol):
+    """The pages of one source."""
+
+    def __len__(self) -> int: ...
+
+    def render(self, index: int) -> tuple[Array, float | None]: ...
 
 
 def source_name(source: Source) -> str | None:
@@ -23,7 +40,7 @@ def source_name(source: Source) -> str | None:
 
 def expand(sources: Source | Iterable[Source]) -> Iterator[Source]:
     """Each image among one or many sources. A folder gives the image files below it, sorted by path."""
-    single = isinstance(sources, str | bytes | np.ndarray) or not isinstance(sources, Iterable)
+    single = isinstance(sources, str | bytes | bytearray | np.ndarray | io.IOBase) or not isinstance(sources, Iterable)
     for source in [sources] if single else sources:  # type: ignore[union-attr]
         name = source_name(source)  # type: ignore[arg-type]
         if name is None or not os.path.isdir(name):
@@ -35,72 +52,82 @@ def expand(sources: Source | Iterable[Source]) -> Iterator[Source]:
                 yield os.path.join(name, path)
 
 
-def load_image(source: Source) -> Array:
-    """The one picture in `source`, as uint8 RGB (H, W, 3)."""
-    if isinstance(source, np.ndarray) and source.dtype == np.uint8 and source.shape[2:] == (3,) and source.size:
-        return np.ascontiguousarray(source)
-    with _opened(source) as image:
-        if (count := _page_count(source, image)) > 1:
-            raise ImageError(f"{_label(source)}: holds {count} pages; read them with Spotter.pages")
-        return _displayed(image)
+def load_image(source: Source, dpi: float = PDF_DPI) -> Array:
+    """The one picture in `source`, as uint8 RGB (H, W, 3). `dpi` is for a PDF."""
+    with _opened(source, dpi) as document:
+        if len(document) > 1:
+            hint = ", or pass image.copy() for the current one" * isinstance(source, Image.Image)
+            raise ValueError(f"holds {len(document)} pages; read them with Spotter.pages{hint}")
+        return document.render(0)[0]
 
 
-def load_pages(source: Source) -> Iterator[Array]:
-    """Each picture in `source`, as uint8 RGB (H, W, 3)."""
-    with _opened(source) as image:
-        for index in range(_page_count(source, image)):
-            if index:
-                image.seek(index)
-            yield _displayed(image)
+def load_pictures(source: Source, dpi: float = PDF_DPI) -> Iterator[Picture]:
+    """Each page of `source`, one at a time."""
+    with _opened(source, dpi) as document:
+        for index in range(len(document)):
+            yield Picture(*document.render(index))
 
 
-def _label(source: Source) -> str:
-    return source_name(source) or f"<{type(source).__name__}>"
+def load_again(source: Source, index: int, size: tuple[int, int]) -> Picture:
+    """The picture of `size` (width, height) that was read as page `index`: from its file, or given by itself."""
+    with _opened(source, PDF_DPI, size) as document:
+        if len(document) > 1 and index >= len(document):
+            raise ValueError(f"has no page with the index {index}")
+        picture = Picture(*document.render(index if len(document) > 1 else 0))
+        height, width = picture.pixels.shape[:2]
+        if (width, height) != size:
+            raise ValueError(f"the image is {width}x{height}, but the page is {size[0]}x{size[1]}")
+        return picture
 
 
-def _page_count(source: Source, image: Image.Image) -> int:
-    """Only a TIFF file has pages: other formats' frames are animation or previews."""
-    return getattr(image, "n_frames", 1) if image.format == "TIFF" and image is not source else 1
+class _Array:
+    def __init__(self, array: Array) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return 1
+
+    def render(self, index: int) -> tuple[Array, None]:
+        return pixels.from_array(self.array), None
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[Image.Image]:
+def _opened(source: Source, dpi: float, size: tuple[int, int] | None = None) -> Iterator[Document]:
+    if not 0 < dpi < float("inf"):
+        raise ValueError(f"dpi must be above 0, not {dpi}")
     try:
-        if isinstance(source, Image.Image):
-            yield source
-        elif isinstance(source, np.ndarray):
-            yield _from_array(source)
-        elif isinstance(source, str | os.PathLike | bytes):
-            with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source) as image:
-                yield image
-        else:
-            raise ValueError("expected a path, bytes, a PIL image or an array")
-    except UnidentifiedImageError as error:
-        raise ImageError(f"{_label(source)}: not an image in a known format") from error
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
-        raise ImageError(f"{_label(source)}: {getattr(error, 'strerror', None) or error}") from error
+        with ExitStack() as stack:
+            yield _document(source, dpi, size, stack)
+    except MemoryError:
+        raise
+    except Exception as error:  # Decoders raise nearly every kind on a damaged file.
+        label = source_name(source) or f"<{type(source).__name__}>"
+        plain = isinstance(error, OSError | ValueError)
+        cause = getattr(error, "strerror", None) or (error if plain else f"damaged ({error})")
+        raise ImageError(f"{label}: {' '.join(str(cause).split())}") from error
 
 
-def _from_array(array: Array) -> Image.Image:
-    if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
-        raise ValueError(f"expected uint8 (H, W), RGB (H, W, 3) or RGBA (H, W, 4), not {array.dtype} {array.shape}")
-    return Image.fromarray(array)
+def _document(source: Any, dpi: float, size: tuple[int, int] | None, stack: ExitStack) -> Document:
+    if isinstance(source, np.ndarray):
+        return _Array(source)
+    if isinstance(source, Image.Image):
+        if source.format == "TIFF":
+            stack.callback(source.seek, source.tell())
+        return raster.Frames(source)
+    stream: BinaryIO
+    if isinstance(source, str | os.PathLike):
+        stream = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
+        stream = stream if stream.seekable() else io.BytesIO(stream.read())
+    elif isinstance(source, bytes | bytearray):
+        stream = io.BytesIO(source)
+    else:
+        raise ValueError("expected a path, the bytes of a file, a PIL image or an array")
+    if not (head := stream.read(1024)):
+        raise ValueError("the file is empty")
+    if image := raster.identify(stream, head):
+        return raster.Frames(stack.enter_context(image))
+    if b"%PDF-" not in head:
+        raise ValueError("not an image in a known format")
+    from hts.io.pdf_reader import PdfPages
 
-
-def _displayed(image: Image.Image) -> Array:
-    if 0 in image.size:
-        raise ValueError("the image has no pixels")
-    image.load()
-    if image.getexif().get(0x0112, 1) != 1:
-        image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I") or image.mode == "F":  # Pillow would clip these at 255.
-        levels = np.asarray(image, np.float32)
-        image = Image.fromarray((levels.clip(0) * (255 / max(float(levels.max()), 1))).astype(np.uint8))
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-        # Pale lettering would vanish on white, and dark lettering on black.
-        grey, alpha = np.asarray(image.convert("LA")).transpose(2, 0, 1)
-        shown = grey[alpha > 127]
-        ground = "white" if not (shown > 200).any() else "grey" if (shown < 64).any() else "black"
-        image = Image.alpha_composite(Image.new("RGBA", image.size, ground), image)
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    return stack.enter_context(PdfPages(stream, dpi, size))

@@ -1,13 +1,14 @@
 """The geometry of neighbouring lines, for the layout head, and paragraphs from its affinities."""
 
 import numpy as np
+import shapely
 
 from hts.arrays import Array
 from hts.geometry import bezier
+from hts.geometry.polygons import bounds
 
 NEIGHBOURS, PAIR_FEATURES = 8, 18
 SEEN, LINKABLE = 6.0, 2.6  # In line heights, between centre lines: how far a line looks, and how far it can link.
-_ROWS = 256  # Lines compared with all the others at a time, which bounds the memory used.
 
 
 def pair_geometry(curves: Array) -> tuple[Array, Array, Array]:
@@ -28,11 +29,14 @@ def pair_geometry(curves: Array) -> tuple[Array, Array, Array]:
         return (np.abs(offset.real) - (length[i] + length[j]) / 2) / unit, offset.imag / unit, unit
 
     nearest = np.repeat(own, NEIGHBOURS, 1)
-    for rows in np.array_split(own, len(own) // _ROWS + 1):
-        gap, across, _ = separation(rows, own.T)
-        distance = np.where(rows == own.T, np.inf, np.hypot(gap.clip(0), across))
-        order = np.argsort(distance, 1, kind="stable")[:, :NEIGHBOURS]
-        nearest[rows[:, 0], : order.shape[1]] = np.where(np.take_along_axis(distance, order, 1) < SEEN, order, rows)
+    boxes = bounds(bezier.sample(curves, 5).reshape(len(curves), -1, 2)) + 0.6 * SEEN * height[:, None] * [-1, -1, 1, 1]
+    i, j = shapely.STRtree(shapes := shapely.box(*boxes.T)).query(shapes)
+    gap, across, _ = separation(i, j)
+    distance = np.hypot(gap.clip(0), across)
+    order = np.lexsort((j, distance, i))
+    order = order[(i != j)[order] & (distance[order] < SEEN)]
+    rank = np.arange(len(order)) - np.searchsorted(i[order], i[order])
+    nearest[i[order][rank < NEIGHBOURS], rank[rank < NEIGHBOURS]] = j[order][rank < NEIGHBOURS]
 
     gap, across, unit = separation(own, nearest)
     shifts = (marks[nearest] - marks[own]) / (heading[own] * unit)[..., None]

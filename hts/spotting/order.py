@@ -28,8 +28,9 @@ def reading_order(curves: Array, paragraphs: list[list[int]]) -> list[list[int]]
     slim = bezier.outline(bezier.sample(bezier.scale_height(curves, 0.5), 5))  # Neighbouring rows may overlap.
     points = slim @ upright(curves)
     boxes = np.array([bounds(points[lines].reshape(-1, 2)) for lines in paragraphs])
-    cells = np.array([len(lines) == 1 and length[lines[0]] < CELL_ASPECT * height[lines[0]] for lines in paragraphs])
-    return [_sort_lines(curves, height, paragraphs[index]) for index in _cut(boxes, cells)]
+    single = np.array([len(lines) == 1 for lines in paragraphs])
+    cells = single & (length < CELL_ASPECT * height)[[lines[0] for lines in paragraphs]]
+    return [_sort_lines(curves, height, paragraphs[index]) for index in _cut(boxes, single, cells)]
 
 
 def _sort_lines(curves: Array, height: Array, lines: list[int]) -> list[int]:
@@ -47,8 +48,8 @@ def _runs(members: Array, low: Array, high: Array) -> list[Array]:
     return np.split(order, np.flatnonzero(low[order[1:]] > np.maximum.accumulate(high[order])[:-1]) + 1)
 
 
-def _cut(boxes: Array, cells: Array) -> list[int]:
-    """Order boxes (P, 4) by cutting along gaps. `cells` (P,) marks those that could be a table's."""
+def _cut(boxes: Array, single: Array, cells: Array) -> list[int]:
+    """Order boxes (P, 4) by cutting along gaps. `single` (P,) marks lone lines, and `cells` those a table could hold."""
 
     def columns(members: Array) -> list[Array]:
         return _runs(members, boxes[:, 0], boxes[:, 2])
@@ -64,6 +65,10 @@ def _cut(boxes: Array, cells: Array) -> list[int]:
                     return True
         return False
 
+    def is_header(band: Array, parts: list[Array]) -> bool:
+        """Whether a row of single lines is all that makes columns of what is below it."""
+        return bool(single[band].all()) and sum(not np.isin(part, band).all() for part in parts) == 1
+
     order, pending = [], [np.arange(len(boxes))]
     while pending:
         members = pending.pop()
@@ -77,7 +82,7 @@ def _cut(boxes: Array, cells: Array) -> list[int]:
                     parts[-1] = joined
                 else:
                     parts.append(band)
-        elif len(bands) > 1 and is_table(parts):
+        elif len(bands) > 1 and (is_table(parts) or is_header(bands[0], parts)):
             parts = bands
         if len(parts) > 1:
             pending += reversed(parts)

@@ -78,7 +78,7 @@ class Pipeline:
         return [build_line(r, 1, False, size, self.alphabet, settings) for r, size in zip(readings, sizes, strict=True)]
 
 
-def crop_page(line: Line, image: Array, source: str | None, index: int) -> Page:
+def crop_page(line: Line, image: Array, source: str | None = None, index: int = 0) -> Page:
     """What `Pipeline.read` gave for the image, as a Page."""
     paragraphs = (Paragraph(line.polygon, line.score, (line,)),) if line.words else ()
     return Page(paragraphs, image.shape[1], image.shape[0], source, index)

@@ -15,8 +15,10 @@ from hts.spotting.draft import draft
 from hts.spotting.engine import Engine
 
 BATCH_COLUMNS = 2048
+WIDEST, WINDOW, SHARED = 2560, 1536, 320  # In columns: wider crops are read in windows, which share this many.
 SURE = 0.8  # A line whose average character is less likely than this is also read from its other end.
 TURN_HANDICAP = 0.12  # How much better that reading must be, if the detector is sure of the direction.
+Decoded = tuple[Array, Array, Array, Array]  # What `decode` gives for one crop.
 
 
 class Reading(NamedTuple):
@@ -37,7 +39,7 @@ class Reading(NamedTuple):
 class Reader(NamedTuple):
     """A recognizer: a function like `decode`, the height of its crops, and how many batches to run at once."""
 
-    decode: Callable[[Array], Iterator[tuple[Array, Array, Array, Array]]]
+    decode: Callable[[Array], Iterator[Decoded]]
     height: int
     workers: int
 
@@ -76,7 +78,7 @@ def _read(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) -> list[Re
     )
     readings = {}
     with ThreadPoolExecutor(reader.workers) as pool:
-        for batch, rows in zip(batches, pool.map(lambda some: list(reader.decode(some)), crops), strict=True):
+        for batch, rows in zip(batches, pool.map(lambda some: _decode_any(reader, some), crops), strict=True):
             for index, (classes, scores, *boxes) in zip(batch, rows, strict=True):
                 low, span = windows[index, :2], windows[index, 2:] - windows[index, :2]
                 factor, shift = np.tile(span * (reader.height / widths[index], 1), 2), np.tile(low, 2)
@@ -84,7 +86,40 @@ def _read(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) -> list[Re
     return [readings[index] for index in range(len(curves))]
 
 
-def decode(engine: Engine, crops: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
+def _decode_any(reader: Reader, crops: Array) -> list[Decoded]:
+    """Attention costs the square of a crop's width, so a very wide crop is read in overlapping windows."""
+    width = crops.shape[2]
+    if width <= WIDEST:
+        return list(reader.decode(crops))
+    starts = [*range(0, width - WINDOW, WINDOW - SHARED), width - WINDOW]
+    windows = [list(reader.decode(np.ascontiguousarray(crops[..., x : x + WINDOW]))) for x in starts]
+    return [
+        join(pieces, np.divide(starts, reader.height), WINDOW / reader.height) for pieces in zip(*windows, strict=True)
+    ]
+
+
+def join(pieces: Sequence[Decoded], starts: Array, width: float) -> Decoded:
+    """One line from the readings of windows that are `width` wide and begin at `starts`, both in crop heights.
+
+    Each seam falls midway between two letters, so that neither window can drop or repeat one.
+    """
+    kept, low = [], -np.inf
+    for (classes, scores, boxes, outlines), start, following in zip(pieces, starts, [*starts[1:], np.inf], strict=True):
+        boxes, outlines = (box + start * np.array([1, 0, 1, 0]) for box in (boxes, outlines))
+        centres = np.where(classes == SPACE, np.inf, boxes[:, ::2].mean(1))
+        centres = np.minimum.accumulate(centres[::-1])[::-1]  # A space goes with the letter after it.
+        high = (following + start + width) / 2
+        near = centres[np.abs(centres - high) < (start + width - following) / 4] if following < np.inf else []
+        if len(near) > 1:
+            high = near[np.diff(near).argmax() :][:2].mean()
+        own = (centres >= low) & (centres < high)
+        kept.append((classes[own], scores[own], boxes[own], outlines[own]))
+        low = high
+    classes, scores, boxes, outlines = map(np.concatenate, zip(*kept, strict=True))
+    return classes, scores, boxes, outlines
+
+
+def decode(engine: Engine, crops: Array) -> Iterator[Decoded]:
     """For each of the uint8 crops (B, 32, W): classes, scores, boxes and outlines, the last two in crop heights."""
     features, log_probs = engine.run("encoder", crops)
     offered, drafted = draft(log_probs)

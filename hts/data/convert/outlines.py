@@ -37,12 +37,14 @@ def _along_the_length(polygon: Array) -> list[Array]:
     unit = edges / np.linalg.norm(edges, axis=1, keepdims=True).clip(1e-6)
     turning = (np.roll(unit, 1, 0) * np.roll(unit, -1, 0)).sum(1)  # Round an end, the outline doubles back.
     ends = itertools.combinations(sorted(np.argsort(turning, kind="stable")[:_END_CANDIDATES]), 2)
-    options = [
-        [polygon[a + 1 : b + 1], np.roll(polygon, -b - 1, 0)[: len(polygon) - b + a][::-1]]
-        for a, b in ends
-        if 2 <= b - a <= len(polygon) - 2
-    ]
-    return min(options, key=lambda pair: _mismatch(np.stack(list(map(polygons.resample, pair)))))
+
+    def sides(a: int, b: int) -> list[Array]:
+        return [polygon[a + 1 : b + 1], np.roll(polygon, -b - 1, 0)[: len(polygon) - b + a][::-1]]
+
+    def cost(pair: tuple[int, int]) -> float:
+        return _mismatch(np.stack(list(map(polygons.resample, sides(*pair))))) * (3 + turning[list(pair)].sum())
+
+    return sides(*min(((a, b) for a, b in ends if 2 <= b - a <= len(polygon) - 2), key=cost))
 
 
 def in_reading_order(polygon: Array, text: str, ordered: bool) -> Array:

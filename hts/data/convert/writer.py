@@ -1,7 +1,6 @@
 """Checking labels against their images, and writing them as a dataset."""
 
 import gzip
-import json
 import shutil
 import unicodedata
 from collections import defaultdict
@@ -15,6 +14,7 @@ from hts.errors import ImageError, LabelError
 from hts.evaluation.entries import Entry, polygons_of, text_of, word_entry, words_of
 from hts.geometry.polygons import bounds, box_corners, has_area
 from hts.io.atomic import whole_folder
+from hts.io.documents import dumps
 from hts.io.images import SUFFIXES, expand, load_image
 
 FIELD_SHARE = 0.1  # With spaces in more than this share of the texts, a set labels lines and not words.
@@ -132,6 +132,6 @@ def convert(
         spaced = [" " in word["text"] for entry in entries.values() for word in words_of(entry) if word["legible"]]
         level = "line" if kind == "crops" or sum(spaced) > FIELD_SHARE * len(spaced) else "word"
         info = {"labelled_levels": [level], "case_sensitive": not careless, "crops": kind == "crops"}
-        document = json.dumps({"info": info, "annotations": list(entries.values())}, separators=(",", ":"))
+        document = dumps({"info": info, "annotations": list(entries.values())})
         (folder / "gt.json.gz").write_bytes(gzip.compress(document.encode(), 6, mtime=0))
     return list(entries.values()), problems

@@ -1,0 +1,70 @@
+"""Pages as hOCR 1.2."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from html import escape
+
+from hts.page import Char, Line, Page, Paragraph, Word
+
+HEAD = """<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE html>
+<html xmlns="http://www.w3.org/1999/xhtml">
+<head>
+<title>Recognized text</title>
+<meta http-equiv="Content-Type" content="text/html; charset=utf-8" />
+<meta name="ocr-system" content="hts" />
+<meta name="ocr-capabilities" content="ocr_page ocr_carea ocr_par ocr_line ocrx_word ocrx_cinfo ocrp_poly" />
+</head>
+<body>
+"""
+_NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def _escape(text: str) -> str:
+    return escape(_NOT_XML.sub("\ufffd", text))
+
+
+def _bbox(item: Paragraph | Line | Word | Char) -> str:
+    xs, ys = zip(*item.polygon, strict=True)
+    return f"{int(min(xs))} {int(min(ys))} {math.ceil(max(xs))} {math.ceil(max(ys))}"
+
+
+def _shape(item: Paragraph | Line | Word) -> str:
+    return f"bbox {_bbox(item)}; poly " + " ".join(f"{x:.0f} {y:.0f}" for x, y in item.polygon)
+
+
+def _word(word: Word, name: str) -> str:
+    chars = "".join(
+        f'<span class="ocrx_cinfo" title="x_bboxes {_bbox(c)}; x_confs {100 * c.score:.0f}">{_escape(c.text)}</span>'
+        for c in word.chars
+    )
+    return f'<span class="ocrx_word" id="word_{name}" title="{_shape(word)}; x_wconf {100 * word.score:.0f}">{chars}</span>'
+
+
+def _line(line: Line, name: str) -> str:
+    (x0, y0), (x1, y1) = line.polygon[0], line.polygon[len(line.polygon) // 2 - 1]
+    angle = 90 * round(math.degrees(math.atan2(y0 - y1, x1 - x0)) / 90) % 360
+    words = " ".join(_word(word, f"{name}_{index}") for index, word in enumerate(line.words, 1))
+    title = _shape(line) + f"; textangle {angle}" * bool(angle)
+    return f'<span class="ocr_line" id="line_{name}" title="{title}">{words}</span>\n'
+
+
+def _paragraph(paragraph: Paragraph, name: str) -> str:
+    lines = "".join(_line(line, f"{name}_{index}") for index, line in enumerate(paragraph.lines, 1))
+    return (
+        f'<div class="ocr_carea" id="block_{name}" title="bbox {_bbox(paragraph)}">\n'
+        f'<p class="ocr_par" id="par_{name}" title="{_shape(paragraph)}">\n{lines}</p>\n</div>\n'
+    )
+
+
+def hocr(pages: Iterable[Page]) -> Iterator[str]:
+    yield HEAD
+    for number, page in enumerate(pages):
+        title = f"bbox 0 0 {page.width} {page.height}; ppageno {number}"
+        if page.source:  # Readers split a title at semicolons and quotes, so those are written as in a URL.
+            name = re.sub('[;"]', lambda found: f"%{ord(found[0]):02X}", page.source)
+            title = f'image "{name}"; {title}'
+        paragraphs = "".join(_paragraph(p, f"{number + 1}_{index}") for index, p in enumerate(page.paragraphs, 1))
+        yield f'<div class="ocr_page" id="page_{number + 1}" title="{_escape(title)}">\n{paragraphs}</div>\n'
+    yield "</body>\n</html>\n"
