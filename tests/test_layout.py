@@ -54,3 +54,8 @@ def test_links_chain_into_paragraphs():
     nearest, _, linkable = layout.pair_geometry(lines(*[(0, y, 200, y + 12) for y in range(0, 100, 20)]))
     same = (nearest < 3) == (np.arange(5)[:, None] < 3)
     assert layout.group(nearest, np.where(same, 5.0, -5.0), linkable, 0.5) == [[0, 1, 2], [3, 4]]
+
+
+def test_a_running_head_is_read_before_the_text_below_it():
+    curves = lines((0, 0, 60, 12), (200, 0, 400, 12), (540, 0, 600, 12), (0, 40, 150, 52), (0, 56, 150, 68))
+    assert shuffled_order(curves, [[0], [1], [2], [3, 4]]) == [[0], [1], [2], [3, 4]]

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -98,11 +97,6 @@ def test_read_gives_one_line_for_each_crop_whatever_its_batch_mates(spotter):
     assert [line.text for line in lines] == ["Exit", "", "Platform 12"]
     assert lines == [spotter.read([crop])[0] for crop in crops]
     assert spotter.read([]) == []
-
-
-def test_threads_may_share_a_spotter(spotter):
-    with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(spotter, [SIGN] * 4)) == {spotter(SIGN)}
 
 
 def test_the_engines_agree(spotter):

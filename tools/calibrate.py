@@ -47,7 +47,7 @@ def observe(pipeline: Pipeline, dataset: Dataset) -> Iterator[Array]:
             if read := build_line(reading, chance, False, size, pipeline.alphabet, keep_all).words:
                 _, starts, scores, known = cut_words(reading)
                 words += read
-                rows += list(evidence(scores, starts, chance)[known])
+                rows += list(evidence(scores, starts, chance, reading.clarity)[known])
         for index, right in judge(record, words).items():
             yield np.append(rows[index], right)
 

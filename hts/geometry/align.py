@@ -54,10 +54,13 @@ def crop_windows(curves: Array, rows: int = CROP_HEIGHT) -> tuple[Array, Array]:
 
 
 class Pyramid:
-    """An image (H, W) or (H, W, C) and its halvings, made when first needed, for crops without aliasing."""
+    """An image (H, W) or (H, W, C) and its halvings, made when first needed, for crops without aliasing.
 
-    def __init__(self, image: Array) -> None:
-        self._levels = [image]
+    Beyond its edges the image is the grey `ground`, or without one goes on as it ends.
+    """
+
+    def __init__(self, image: Array, ground: float | None = None) -> None:
+        self._levels, self._ground = [image], ground
 
     def level(self, index: int) -> tuple[Array, Array]:
         """The image halved `index` times, and its x and y scale (2,)."""
@@ -78,11 +81,12 @@ class Pyramid:
         v = (v0 + (np.arange(height) + 0.5) * (v1 - v0) / height).astype(np.float32)[:, None]
         x, y = (top[:, axis] + v * (bottom - top)[:, axis] for axis in (0, 1))
         runs = [slice(start, start + _REMAP_COLUMNS) for start in range(0, width, _REMAP_COLUMNS)]
-        return np.concatenate([_remap(image, x[:, run], y[:, run]) for run in runs], 1)
+        return np.concatenate([_remap(image, x[:, run], y[:, run], self._ground) for run in runs], 1)
 
 
-def _remap(image: Array, x: Array, y: Array) -> Array:
+def _remap(image: Array, x: Array, y: Array, ground: float | None) -> Array:
     """Sample `image` at pixel indices, through the smallest window that holds them."""
     x0, y0 = (min(max(int(a.min()), 0), limit - 1) for a, limit in ((x, image.shape[1]), (y, image.shape[0])))
     window = image[y0 : max(int(y.max()), y0) + 2, x0 : max(int(x.max()), x0) + 2]
-    return cv2.remap(window, x - x0, y - y0, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    border = cv2.BORDER_REPLICATE if ground is None else cv2.BORDER_CONSTANT
+    return cv2.remap(window, x - x0, y - y0, cv2.INTER_LINEAR, borderMode=border, borderValue=ground or 0)

@@ -17,7 +17,9 @@ from hts.spotting.settings import Settings
 TILE, OVERLAP, MULTIPLE = 1536, 96, 32
 MOST_PIXELS, MOST_ZOOM = 24e6, 2.0  # Limits on a pass.
 SMALL_TEXT = 8  # The least length of small text, in line heights, that is worth another pass.
-TALLEST = 110  # Lines higher than this many pixels are beyond what the detector was trained on.
+TALL = 60  # Lines higher than this many pixels are found better in a coarser pass.
+COARSER = 2.5
+FAR = 0.2  # Where a first pass at less than this scale finds nothing, the text may have been too small to see.
 
 
 class Lines(NamedTuple):
@@ -47,9 +49,19 @@ def detect(engine: Engine, image: Array, settings: Settings) -> Lines:
             break
         scale = finer
         passes.append(_look(engine, image, scale, settings))
-    if not len(passes[0].curves) or passes[0].seen_height.max() > TALLEST:
-        passes.append(_look(engine, image, first / 3, settings))
+    if not _is_sure(passes[0]) and len(passes) == 1 and first < FAR:
+        passes.append(_look(engine, image, min(COARSER * first, finest), settings))
+    last, scale = passes[0], first
+    while max(height, width) * scale > 3 * MULTIPLE and (not _is_sure(last) or last.seen_height.max() > TALL):
+        scale /= COARSER
+        passes.append(last := _look(engine, image, scale, settings))
+        if _is_sure(passes[0]) and not len(last.curves):
+            break
     return _merge([lines for lines in passes if len(lines.curves)] or passes[:1], settings)
+
+
+def _is_sure(lines: Lines) -> bool:
+    return bool((lines.chances[:, 0] > 0.75).any())
 
 
 def _small_height(lines: Lines) -> float:
@@ -109,7 +121,7 @@ def _merge(passes: list[Lines], settings: Settings) -> Lines:
         return passes[0]
     lines = Lines(*map(np.concatenate, zip(*passes, strict=True)))
     origin = np.repeat(np.arange(len(passes)), [len(found.curves) for found in passes])
-    suited = np.minimum(lines.seen_height / (1.2 * settings.text_height), 0.7 * TALLEST / lines.seen_height)
+    suited = np.minimum(lines.seen_height / (1.2 * settings.text_height), 0.8 * TALL / lines.seen_height)
     length, height = bezier.size(lines.curves)
     merit = lines.chances[:, 0] * suited.clip(max=1) * (length / height) ** 0.1
     shapes = shapely.make_valid(shapely.polygons(bezier.outline(bezier.sample(lines.curves, 5))))

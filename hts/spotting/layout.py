@@ -66,7 +66,12 @@ def group(nearest: Array, logits: Array, linkable: Array, threshold: float) -> l
     rows, columns = np.nonzero(linkable)
     pairs, member = np.unique(np.sort([rows, nearest[rows, columns]], 0), axis=1, return_inverse=True)
     affinity = np.bincount(member.ravel(), logits[rows, columns]) / np.bincount(member.ravel())
-    parent = list(range(len(nearest)))
+    return connected(len(nearest), pairs.T[affinity > np.log(threshold / (1 - threshold))])
+
+
+def connected(count: int, links: Array) -> list[list[int]]:
+    """The groups that pairs (K, 2) join `count` indices into."""
+    parent = list(range(count))
 
     def root(index: int) -> int:
         while parent[index] != index:
@@ -74,9 +79,9 @@ def group(nearest: Array, logits: Array, linkable: Array, threshold: float) -> l
             index = parent[index]
         return index
 
-    for i, j in pairs.T[affinity > np.log(threshold / (1 - threshold))].tolist():
+    for i, j in links.tolist():
         parent[root(i)] = root(j)
-    paragraphs: dict[int, list[int]] = {}
+    groups: dict[int, list[int]] = {}
     for index in range(len(parent)):
-        paragraphs.setdefault(root(index), []).append(index)
-    return list(paragraphs.values())
+        groups.setdefault(root(index), []).append(index)
+    return list(groups.values())

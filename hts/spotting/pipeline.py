@@ -13,10 +13,12 @@ from hts.geometry import bezier
 from hts.geometry.align import CROP_HEIGHT, Pyramid
 from hts.page import Line, Page, Paragraph
 from hts.spotting import layout
+from hts.spotting.columns import repair
 from hts.spotting.detection import Lines, detect
 from hts.spotting.engine import Engine
+from hts.spotting.mending import cut_at_gutters, join_pieces
 from hts.spotting.order import reading_order, upright
-from hts.spotting.recognition import Reader, Reading, decode, read_lines
+from hts.spotting.recognition import Reader, Reading, decode, read_as_given, read_lines
 from hts.spotting.settings import Settings
 from hts.spotting.words import build_line
 
@@ -31,7 +33,7 @@ class Pipeline:
         self.reader = Reader(partial(decode, engine), CROP_HEIGHT, engine.workers)
 
     def detect(self, image: Array) -> Lines:
-        return detect(self.engine, image, self.settings)
+        return join_pieces(detect(self.engine, image, self.settings))
 
     def link(self, embeddings: Array, curves: Array) -> list[list[int]]:
         """Paragraphs, as lists of indices into the lines' embeddings (N, D) and curves (N, 2, 4, 2)."""
@@ -47,11 +49,30 @@ class Pipeline:
         return crop_page(self.read([image])[0], image, source, index)
 
     def find(self, image: Array) -> tuple[Lines, list[Reading]]:
-        """Every line detected, and its reading."""
-        found = self.detect(image)
+        """Every line detected, and its reading. An image whose text lies on its side or head is read again, upright."""
+        found, readings, grey = self._find(image)
+        if quarters := _quarter_turns(found, readings):
+            again = self._find(np.ascontiguousarray(np.rot90(image, quarters)))
+            if _letters_read(again[1]).sum() > 0.9 * _letters_read(readings).sum():
+                found, readings, grey = again
+            else:
+                quarters = 0
+        found, readings = cut_at_gutters(found, readings)
+        found, readings = repair(
+            found, readings, lambda c: read_as_given(self.reader, [grey] * len(c), c), self.alphabet
+        )
+        return found, [r._replace(curves=_turned_back(r.curves, quarters, image)) if quarters else r for r in readings]
+
+    def _find(self, image: Array) -> tuple[Lines, list[Reading], Pyramid]:
+        found, grey = self.detect(image), _grey(image)
         turned = found.chances[:, 1]
         curves = np.where(turned[:, None, None, None] > 0.5, bezier.turn(found.curves), found.curves)
-        return found, read_lines(self.reader, [_grey(image)] * len(curves), curves, np.minimum(turned, 1 - turned))
+        readings = read_lines(self.reader, [grey] * len(curves), curves, np.minimum(turned, 1 - turned))
+        if len(curves) == 1 and np.prod(bezier.size(curves)) > 0.6 * image.shape[0] * image.shape[1]:
+            # A tight crop's own edges may outline its line better than the detector does.
+            whole = read_as_given(self.reader, [grey], _filling([image]))
+            readings = [max(readings + whole, key=Reading.merit)]
+        return found, readings, grey
 
     def assemble(self, found: Lines, readings: list[Reading], size: tuple[int, int]) -> Page:
         """The plausible lines as paragraphs in reading order, for an image of `size` (width, height)."""
@@ -71,11 +92,15 @@ class Pipeline:
     def read(self, crops: list[Array]) -> list[Line]:
         """One Line for each image, whose whole area is taken as the line."""
         sizes = [(crop.shape[1], crop.shape[0]) for crop in crops]
-        curves = np.stack([bezier.from_box(np.array([0, 0, *size], float)) for size in sizes])
-        curves = bezier.scale_height(curves, CROP_FILL)
-        readings = read_lines(self.reader, list(map(_grey, crops)), curves, np.zeros(len(crops)))
+        readings = read_lines(self.reader, list(map(_grey, crops)), _filling(crops), np.zeros(len(crops)))
         settings = replace(self.settings, keep_line=0, keep_word=0)  # The caller has said that there is text.
         return [build_line(r, 1, False, size, self.alphabet, settings) for r, size in zip(readings, sizes, strict=True)]
+
+
+def _filling(crops: list[Array]) -> Array:
+    """Curves (N, 2, 4, 2) for a line that fills each image."""
+    boxes = np.array([[0, 0, crop.shape[1], crop.shape[0]] for crop in crops], float)
+    return bezier.scale_height(np.stack(list(map(bezier.from_box, boxes))), CROP_FILL)
 
 
 def crop_page(line: Line, image: Array, source: str | None = None, index: int = 0) -> Page:
@@ -85,7 +110,32 @@ def crop_page(line: Line, image: Array, source: str | None = None, index: int = 
 
 
 def _grey(image: Array) -> Pyramid:
-    return Pyramid(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+    """Where the rim is mostly of one grey, that is the ground: ink that touches the edge must not be smeared out."""
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    rim = np.sort(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])).astype(int)
+    ground = int(rim[len(rim) // 2])
+    return Pyramid(
+        grey, ground if np.diff(np.searchsorted(rim, (ground - 8, ground + 9)))[0] > 0.55 * len(rim) else None
+    )
+
+
+def _letters_read(readings: list[Reading]) -> Array:
+    """Roughly how many characters (N,) each reading has right."""
+    return np.array([reading.merit() ** 3 * len(reading.classes) for reading in readings])
+
+
+def _quarter_turns(found: Lines, readings: list[Reading]) -> int:
+    """The anticlockwise quarter turns that would set most of the text upright, or 0."""
+    chords = np.array([complex(*bezier.chord(reading.curves)) for reading in readings])
+    quarters = np.round(np.angle(chords) / (np.pi / 2)).astype(int) % 4
+    letters = np.bincount(quarters, _letters_read(readings) * (found.chances[:, 2] < 0.2), 4)
+    return int(letters.argmax()) if letters.max() >= max(5, 3 * letters[0]) else 0
+
+
+def _turned_back(points: Array, quarters: int, image: Array) -> Array:
+    """Points (..., 2) of `np.rot90(image, quarters)`, in the pixels of `image`."""
+    (height, width), x, y = image.shape[:2], points[..., 0], points[..., 1]
+    return np.stack([(x, y), (width - y, x), (width - x, height - y), (y, height - x)][quarters], -1)
 
 
 def build_paragraph(lines: list[Line], curves: Array) -> Paragraph:

@@ -13,6 +13,7 @@ from hts.geometry import bezier
 from hts.geometry.align import Pyramid, crop_windows
 from hts.spotting.draft import draft
 from hts.spotting.engine import Engine
+from hts.spotting.scores import clarity
 
 BATCH_COLUMNS = 2048
 WIDEST, WINDOW, SHARED = 2560, 1536, 320  # In columns: wider crops are read in windows, which share this many.
@@ -29,6 +30,7 @@ class Reading(NamedTuple):
     scores: Array  # (K,).
     boxes: Array  # (K, 4), tight to the ink.
     outlines: Array  # (K, 4), with a word's margin.
+    clarity: float  # From 0 to 1: how nearly its crop is ink of one grey on an even ground.
 
     def merit(self) -> float:
         """The mean chance of its characters. Unknown ones count as wrong, and short readings for less."""
@@ -49,19 +51,19 @@ def read_lines(reader: Reader, pyramids: Sequence[Pyramid], curves: Array, doubt
 
     `doubt` (N,), from 0 to 0.5, is the chance that a line's direction is wrong.
     """
-    readings = _read(reader, pyramids, curves)
+    readings = read_as_given(reader, pyramids, curves)
     merits = np.array([reading.merit() for reading in readings])
     unsure = np.array([not len(r.scores) or np.mean(r.scores * (r.classes != UNKNOWN)) < SURE for r in readings], bool)
     again = np.flatnonzero(unsure | (doubt > 0.2)).tolist()
     for index, turned in zip(
-        again, _read(reader, [pyramids[i] for i in again], bezier.turn(curves[again])), strict=True
+        again, read_as_given(reader, [pyramids[i] for i in again], bezier.turn(curves[again])), strict=True
     ):
         if turned.merit() > max(merits[index] + TURN_HANDICAP * (1 - 2 * doubt[index]), 0.7 - doubt[index]):
             readings[index] = turned
     return readings
 
 
-def _read(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) -> list[Reading]:
+def read_as_given(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) -> list[Reading]:
     windows, widths = crop_windows(curves, reader.height)
     by_width = defaultdict(list)
     for index in np.argsort(-widths, kind="stable").tolist():
@@ -72,17 +74,19 @@ def _read(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) -> list[Re
         for count in [max(1, BATCH_COLUMNS // width)]
         for start in range(0, len(indices), count)
     ]
-    crops = (
-        np.stack([pyramids[i].align(curves[i], windows[i], widths[i], reader.height) for i in batch])
-        for batch in batches
-    )
+
+    def read(batch: list[int]) -> tuple[list[Decoded], list[float]]:
+        crops = np.stack([pyramids[i].align(curves[i], windows[i], widths[i], reader.height) for i in batch])
+        return _decode_any(reader, crops), list(map(clarity, crops))
+
     readings = {}
     with ThreadPoolExecutor(reader.workers) as pool:
-        for batch, rows in zip(batches, pool.map(lambda some: _decode_any(reader, some), crops), strict=True):
-            for index, (classes, scores, *boxes) in zip(batch, rows, strict=True):
+        for batch, (rows, clarities) in zip(batches, pool.map(read, batches), strict=True):
+            for index, (classes, scores, *in_crop), clear in zip(batch, rows, clarities, strict=True):
                 low, span = windows[index, :2], windows[index, 2:] - windows[index, :2]
                 factor, shift = np.tile(span * (reader.height / widths[index], 1), 2), np.tile(low, 2)
-                readings[index] = Reading(curves[index], classes, scores, *(box * factor + shift for box in boxes))
+                boxes, outlines = (box * factor + shift for box in in_crop)
+                readings[index] = Reading(curves[index], classes, scores, boxes, outlines, clear)
     return [readings[index] for index in range(len(curves))]
 
 

@@ -1,5 +1,6 @@
 """The chance that a word is right."""
 
+import cv2
 import numpy as np
 
 from hts.arrays import Array
@@ -14,15 +15,25 @@ def _logit(chance: Array) -> Array:
     return np.log(chance / (1 - chance))
 
 
-def evidence(char_scores: Array, starts: Array, line_chance: float) -> Array:
-    """What a score is fitted on (W, 5), for the words that begin at `starts` (W,) among a line's characters.
+def clarity(crop: Array) -> float:
+    """The share of a uint8 crop (H, W) that is of its commonest grey, give or take a twentieth of its contrast."""
+    counts = cv2.calcHist([crop], [0], None, [256], [0, 256]).ravel().cumsum()
+    low, high = np.searchsorted(counts, (0.02 * crop.size, 0.98 * crop.size)).tolist()
+    band = (high - low) // 10 + 1
+    return float(max(counts[band - 1], (counts[band:] - counts[:-band]).max()) / crop.size) if high - low > 30 else 0.0
+
+
+def evidence(char_scores: Array, starts: Array, line_chance: float, clear: float) -> Array:
+    """What a score is fitted on (W, 7), for the words that begin at `starts` (W,) among a line's characters.
 
     The columns are a constant; the logit of all the word's characters being right; that of the line's
-    average character being right; that of the detector's belief in the line; and one over the word's length.
+    average character being right; that of the detector's belief in the line; one over the word's length;
+    the crop's `clarity`; and the product of those two, since a lone mark is likelier a character on plain paper.
     """
     logs = np.log(np.maximum(char_scores, 1e-6))
-    table = np.ones((len(starts), 5))
+    table = np.ones((len(starts), 7))
     table[:, 1] = _logit(np.exp(np.add.reduceat(logs, starts)))
     table[:, 2:4] = _logit(np.array([np.exp(logs.mean()), min(line_chance, 0.99)]))
     table[:, 4] = 1 / np.diff(starts, append=len(logs))
+    table[:, 5], table[:, 6] = clear, clear * table[:, 4]
     return table

@@ -14,6 +14,7 @@ from hts.spotting.scores import evidence, logistic
 from hts.spotting.settings import Settings
 
 EMPTY = Line((), 0.0, ())
+FOREIGN_LETTER = 0.6  # The chance that an unknown character counts for, in deciding whether to keep its word.
 
 
 def as_polygons(points: Array, size: tuple[int, int]) -> list[Polygon]:
@@ -61,9 +62,17 @@ def build_line(
         return EMPTY
     letters, starts, char_scores, known = cut_words(reading)
     classes = reading.classes[letters]
-    scores = logistic(evidence(char_scores, starts, chance) @ settings.calibration)
-    kept = np.flatnonzero(known & (scores >= settings.keep_word))
-    if not len(kept) or scores[kept].max() < settings.keep_line:
+
+    def calibrated(chances: Array) -> Array:
+        table = evidence(chances, starts, chance, reading.clarity)
+        return logistic(table[:, : len(settings.calibration)] @ settings.calibration)
+
+    scores = worth = calibrated(char_scores)
+    if (unknown := classes == UNKNOWN).any():  # A name with one foreign letter scores nothing, yet is worth having.
+        mostly = 4 * np.add.reduceat(unknown, starts, dtype=int) <= np.diff(starts, append=len(classes))
+        worth = np.where(mostly, calibrated(np.where(unknown, FOREIGN_LETTER, char_scores)), scores)
+    kept = np.flatnonzero(known & (worth >= settings.keep_word))
+    if not len(kept) or worth[kept].max() < settings.keep_line:
         return EMPTY
 
     outlines = _sorted_corners(reading.outlines[letters])

@@ -154,6 +154,7 @@ class Fonts:
         letters = set(filter(str.isalpha, text))
         for _ in range(20):
             font = self.pick(rng, **shares)
-            if letters <= font.files.keys():
+            # Italic Cyrillic draws several of its letters as different Latin ones.
+            if letters <= font.files.keys() and not ("italic" in font.path.name and letters & set("дипт")):
                 break
         return font

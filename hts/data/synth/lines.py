@@ -117,7 +117,7 @@ class PrintLines:
             text = texts.field(rng) if kind < 0.58 else texts.prose(rng, rng.choice([1, 8, 12, 16, 24, 36]))
         font = self.assets.fonts.pick_for(rng, text, document=0.6, text=0.38, display=0.02)
         tracking = rng.uniform(0, 0.5) if stacked else rng.choice([0, 0, rng.uniform(-0.04, 0.08)])
-        space = rng.choice([0.22, 0.28, 0.33, rng.uniform(0.3, 0.9)])
+        space = rng.choice([0.17, 0.22, 0.25, 0.28, 0.33, rng.uniform(0.3, 0.9)])
         ink = font.render(font.adapt(text), tracking, space, stacked=stacked)
         ink = replace(ink, text=texts.respell(ink.text))
         crop = _cut(rng, ink, _surround(rng, ink, 0.45, 0.25), rng.choice([0.4, 0.7, 1]), self.height, outlined=True)

@@ -58,7 +58,7 @@ class Texts:
 
     def lone(self, rng: Random) -> str:
         """One character. Alone, a ring is a zero and a bar is a one."""
-        return rng.choice(string.digits if rng.random() < 0.8 else "ABCDEFGHJKLMNPRSTUVWXYZ")
+        return rng.choice("00" + string.digits if rng.random() < 0.8 else "ABCDEFGHJKLMNPRSTUVWXYZ")
 
     def code(self, rng: Random) -> str:
         """A serial number in groups, rich in repeated characters."""
@@ -119,7 +119,8 @@ class Texts:
         else:
             share = 0.95 if draw < upper + title else 0.1
             tokens = [token[:1].upper() + token[1:] if rng.random() < share else token for token in tokens]
-        return " ".join("".join(c for c in " ".join(tokens) if c in self._allowed).split()) or "0"
+        text = " ".join("".join(c for c in " ".join(tokens) if c in self._allowed).split())
+        return {"": "0", "O": "0", "o": "0", "l": "1"}.get(text, text)
 
     def prose(self, rng: Random, length: int) -> str:
         """Running text of at least about `length` characters."""

@@ -1,0 +1,72 @@
+"""HTS as a guest in a long-lived process, and as a command among others."""
+
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from conftest import SIGN, encoded, render
+
+import hts
+
+COMMAND = [sys.executable, "-m", "hts", "spot"]
+
+
+def test_eight_threads_get_what_one_does(spotter):
+    pictures = [render([(20, 20, f"Gate {n}\nopens at {n}:30")], (300 + 37 * n, 160)) for n in range(8)]
+    sources = [SIGN, *pictures, *(encoded(picture, "PDF", resolution=200) for picture in pictures)] * 2
+    alone = hts.Spotter(threads=1)
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(spotter, sources)) == list(map(alone, sources))
+
+
+def test_importing_and_calling_leave_no_trace(tmp_path):
+    render([(20, 20, "Gate")]).save(tmp_path / "a.pdf")
+    program = f"""
+import logging, os, sys, warnings
+import numpy, PIL.Image
+sys.addaudithook(lambda event, _: event.startswith("socket.") and os._exit(9))
+def state():
+    return logging.root.level, logging.root.handlers[:], logging.root.manager.disable, PIL.Image.MAX_IMAGE_PIXELS
+before = state()
+import hts
+pages = list(hts.Spotter().pages([{str(SIGN)!r}, "a.pdf"]))
+pages[0].draw()
+hts.write(pages, "out.pdf")
+assert state() == before and all(page.words for page in pages)
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_ctrl_c_ends_quietly_and_keeps_the_earlier_result(tmp_path):
+    (result := tmp_path / "out.txt").write_text("earlier")
+    process = subprocess.Popen(
+        [*COMMAND, *[SIGN] * 500, "-o", result],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while process.poll() is None and len(list(tmp_path.iterdir())) < 2:
+        time.sleep(0.01)
+    process.send_signal(signal.SIGINT)
+    assert (process.communicate()[1], process.returncode) == (b"", 130)
+    assert list(tmp_path.iterdir()) == [result] and result.read_text() == "earlier"
+
+
+def test_a_closed_pipe_ends_quietly():
+    process = subprocess.Popen([*COMMAND, *[SIGN] * 500], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    assert process.stdout.readline() == b"HARBOUR BAKERY\n"
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "tiff_lzw"}])
+def test_a_damaged_file_gives_one_line_and_replaces_nothing(tmp_path, options):
+    content = encoded(render([(20, 20, "Gate")]), "TIFF", **options)
+    (file := tmp_path / "a.tif").write_bytes(content[: len(content) // 2])
+    (result := tmp_path / "out.txt").write_text("earlier")
+    done = subprocess.run([*COMMAND, file, "-o", result], capture_output=True, text=True)
+    assert done.returncode == 1 and done.stderr.startswith(f"hts: {file}: ") and done.stderr.count("\n") == 1
+    assert result.read_text() == "earlier"
