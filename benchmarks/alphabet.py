@@ -33,7 +33,7 @@ def main() -> None:
         rng, texts, crops, used = Random(0), [], [], set()
         words = (assets / f"text/words-{language}.txt").read_text(encoding="utf-8").splitlines()
         for word in rng.sample(words, args.count):
-            text = rng.choice([str, str, str.capitalize, str.upper])(word)
+            text = rng.choice([word, word, word.capitalize(), word.upper()])
             files = [{font.files.get(c) for c in text} for font in fonts]
             if paths := [path for found in files if len(found) == 1 for path in found if path]:
                 used.add(path := rng.choice(paths))

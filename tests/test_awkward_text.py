@@ -83,13 +83,15 @@ def test_one_word_filling_twelve_megapixels(spotter, text):
 def test_a_turned_page(spotter, degrees):
     rows = [prose(8, seed) for seed in range(12)]
     image = card("\n".join(rows), 24, spacing=10).rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor="white")
-    assert lines(page := spotter(image)) == rows
+    page = spotter(image)
+    assert lines(page) == rows
     assert_on_the_ink(page, image)
 
 
 @pytest.mark.parametrize(("text", "size", "spacing"), [("HOTEL", 60, 0), ("PARKING", 32, 6), ("BAKERY", 90, 4)])
 def test_stacked_letters(spotter, text, size, spacing):
-    assert (page := spotter(image := card("\n".join(text), size, align="center", spacing=spacing))).text == text
+    page = spotter(image := card("\n".join(text), size, align="center", spacing=spacing))
+    assert page.text == text
     assert_on_the_ink(page, image)
     top_left, top_right, *_ = page.chars[0].polygon
     assert top_right[0] - top_left[0] > size / 3

@@ -89,6 +89,7 @@ def test_total_texts_matlab_files(convert, tmp_path):
         'é.png\ta, "b"',
         'é.png a, "b"',
         'filename,words\né.png,"a, ""b"""',
+        'My crops\nid,Text,File name,\n1,"a,\n""b""",é.png,',
         '"é.png";"a, ""b"""',
     ],
 )

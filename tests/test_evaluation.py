@@ -2,20 +2,18 @@ import json
 import re
 import tracemalloc
 
-import numpy as np
 import pytest
 from conftest import SHARED, box, hts_command, needs_shared
 
 import hts
 from hts.evaluation.hiertext import evaluate, fold
-from hts.geometry.polygons import box_corners
 
 
 def document(*words, image_id="a"):
     """Each (text, box) is a word, line and paragraph; one without text is illegible."""
     paragraphs = []
-    for text, box in words:
-        item = {"text": text, "legible": bool(text), "vertices": box_corners(np.array(box)).tolist()}
+    for text, edges in words:
+        item = {"text": text, "legible": bool(text), "vertices": box(*edges)}
         paragraphs.append({**item, "lines": [{**item, "words": [item]}]})
     return {"annotations": [{"image_id": image_id, "image_width": 200, "image_height": 99, "paragraphs": paragraphs}]}
 

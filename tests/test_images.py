@@ -146,7 +146,7 @@ def test_a_tiffs_thumbnail_is_not_a_page():
 def test_a_long_pdf_is_rendered_at_the_dpi_asked_for():
     pdf = encoded(PICTURE, "PDF", save_all=True, append_images=[PICTURE] * 40, resolution=100)
     assert [(page.pixels.shape, round(page.dpi)) for page in load_pictures(pdf, 300)] == [((144, 192, 3), 300)] * 41
-    with pytest.raises(hts.ImageError, match="page 1 at 99999 dpi.*lower the dpi"):
+    with pytest.raises(hts.ImageError, match=r"page 1 at 99999 dpi.*lower the dpi"):
         next(load_pictures(pdf, 99_999))
 
 

@@ -30,8 +30,8 @@ def load_labelled(record: Entry) -> Array:
     """The record's picture, as uint8 RGB (H, W, 3)."""
     image = load_image(record["file_name"])
     if image.shape[:2] != (record["height"], record["width"]):
-        sizes = f"{image.shape[1]}x{image.shape[0]} as displayed, but its labels are for {record['width']}x{record['height']}"
-        raise LabelError(f"{record['file_name']}: is {sizes}")
+        shown, labelled = f"{image.shape[1]}x{image.shape[0]}", f"{record['width']}x{record['height']}"
+        raise LabelError(f"{record['file_name']}: is {shown} as displayed, but its labels are for {labelled}")
     return image
 
 

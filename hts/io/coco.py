@@ -34,7 +34,8 @@ def _annotations(
 
 def coco(pages: Iterable[Page]) -> Iterator[str]:
     categories = [{"id": i, "name": name, "supercategory": "text"} for i, (name, _) in enumerate(LEVELS, 1)]
-    yield f'{{"info":{{"description":"Text read by HTS"}},"licenses":[],"categories":{dumps(categories)},"annotations":['
+    head = {"info": {"description": "Text read by HTS"}, "licenses": [], "categories": categories}
+    yield dumps(head)[:-1] + ',"annotations":['
     images, ids, comma = [], itertools.count(1), ""
     for number, page in enumerate(pages, 1):
         name = page.source or f"image-{number}"

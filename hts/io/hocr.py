@@ -39,7 +39,8 @@ def _word(word: Word, name: str) -> str:
         f'<span class="ocrx_cinfo" title="x_bboxes {_bbox(c)}; x_confs {100 * c.score:.0f}">{_escape(c.text)}</span>'
         for c in word.chars
     )
-    return f'<span class="ocrx_word" id="word_{name}" title="{_shape(word)}; x_wconf {100 * word.score:.0f}">{chars}</span>'
+    title = f"{_shape(word)}; x_wconf {100 * word.score:.0f}"
+    return f'<span class="ocrx_word" id="word_{name}" title="{title}">{chars}</span>'
 
 
 def _line(line: Line, name: str) -> str:

@@ -55,7 +55,8 @@ def _original_jpeg(page: Page, pixels: Array) -> tuple[bytes, bool] | None:
             content = stream.read() if stream.peek(3).startswith(b"\xff\xd8\xff") and pixels.size < 2e8 else b""
         with Image.open(io.BytesIO(content), formats=["JPEG"]) as image:
             plain = image.mode in ("L", "RGB") and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-            return (content, image.mode == "L") if plain and np.array_equal(image.convert("RGB"), pixels) else None
+            same = plain and np.array_equal(np.asarray(image.convert("RGB")), pixels)
+            return (content, image.mode == "L") if same else None
     except (OSError, SyntaxError):
         return None
 

@@ -59,6 +59,6 @@ def flatten(image: Image.Image) -> Array:
         image = _eight_bit(image)
     if image.has_transparency_data:
         image = (image.convert("LA") if image.mode == "La" else image).convert("RGBA")
-        if image.getextrema()[3] != (255, 255):
+        if image.getchannel("A").getextrema() != (255, 255):
             image = Image.alpha_composite(Image.new("RGBA", image.size, _ground(image)), image)
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

@@ -87,7 +87,7 @@ class Sheet:
 
 
 def _places(line: Line, turn: complex) -> Iterator[tuple[complex, float, float, float]]:
-    """For each word of the line once turned, in pixels: its baseline's start, its length, its size and the gap after."""
+    """For each word once turned, in pixels: its baseline's start, its length, its size and the gap after."""
     boxes = []
     for word in line.words:
         xs, ys = zip(*((z.real, z.imag) for z in (point * turn for point in _points(word.polygon))), strict=True)

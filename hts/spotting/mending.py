@@ -54,7 +54,7 @@ def join_pieces(found: Lines) -> Lines:
 def _word_spans(reading: Reading, rotation: Array) -> tuple[Array, Array]:
     """Where each word begins and ends (W, 2), as indices into the reading, and as points of the levelled page."""
     letter = np.pad(reading.classes != SPACE, 1)
-    spans = np.flatnonzero(letter[1:] != letter[:-1]).reshape(-1, 2) - [0, 1]
+    spans: Array = np.flatnonzero(letter[1:] != letter[:-1]).reshape(-1, 2) - [0, 1]
     u = reading.boxes[spans, [0, 2]]
     return spans, align.to_image(reading.curves, np.stack([u, np.full_like(u, 0.5)], -1)) @ rotation
 

@@ -49,7 +49,7 @@ def _runs(members: Array, low: Array, high: Array) -> list[Array]:
 
 
 def _cut(boxes: Array, single: Array, cells: Array) -> list[int]:
-    """Order boxes (P, 4) by cutting along gaps. `single` (P,) marks lone lines, and `cells` those a table could hold."""
+    """Order boxes (P, 4) by cutting along gaps. `single` (P,) marks lone lines, and `cells` the short ones."""
 
     def columns(members: Array) -> list[Array]:
         return _runs(members, boxes[:, 0], boxes[:, 2])

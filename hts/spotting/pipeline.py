@@ -23,6 +23,7 @@ from hts.spotting.settings import Settings
 from hts.spotting.words import build_line
 
 CROP_FILL = 0.9  # The share of a crop's height that its line is taken to fill: a crop usually has a margin of its own.
+STACKED_PITCH = 0.72  # Stacked letters each take more line heights than this; those of a turned line take fewer.
 
 
 class Pipeline:
@@ -72,7 +73,9 @@ class Pipeline:
             # A tight crop's own edges may outline its line better than the detector does.
             whole = read_as_given(self.reader, [grey], _filling([image]))
             readings = [max(readings + whole, key=Reading.merit)]
-        return found, readings, grey
+        length, height = bezier.size(curves)
+        roomy = length > STACKED_PITCH * height * [len(reading.classes) for reading in readings]
+        return found._replace(chances=np.c_[found.chances[:, :2], found.chances[:, 2] * roomy]), readings, grey
 
     def assemble(self, found: Lines, readings: list[Reading], size: tuple[int, int]) -> Page:
         """The plausible lines as paragraphs in reading order, for an image of `size` (width, height)."""

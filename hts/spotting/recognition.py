@@ -113,7 +113,7 @@ def join(pieces: Sequence[Decoded], starts: Array, width: float) -> Decoded:
         centres = np.where(classes == SPACE, np.inf, boxes[:, ::2].mean(1))
         centres = np.minimum.accumulate(centres[::-1])[::-1]  # A space goes with the letter after it.
         high = (following + start + width) / 2
-        near = centres[np.abs(centres - high) < (start + width - following) / 4] if following < np.inf else []
+        near = centres[np.abs(centres - high) < (start + width - following) / 4] if following < np.inf else centres[:0]
         if len(near) > 1:
             high = near[np.diff(near).argmax() :][:2].mean()
         own = (centres >= low) & (centres < high)

@@ -1,5 +1,6 @@
 """The training and test loaders."""
 
+import gc
 import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -25,6 +26,7 @@ class _Steps(IterableDataset[list[Any]]):
 
     def __iter__(self) -> Iterator[list[Any]]:
         cv2.setNumThreads(0)
+        gc.freeze()  # In a forked worker, a collection would copy every page of objects that the parent made.
         rng = Random(f"{torch.initial_seed()}/{self.rank}")  # PyTorch seeds each worker differently.
         for parts in zip(*(stream(rng) for stream in self.streams), strict=True):
             yield list(itertools.chain(*parts))

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 def adamw(model: nn.Module, lr: float, weight_decay: float) -> torch.optim.AdamW:
     """The paper's optimizer, for all the parameters. Biases and norms do not decay."""
     matrices, rest = ([p for p in model.parameters() if (p.ndim > 1) == decays] for decays in (True, False))
-    return torch.optim.AdamW([{"params": matrices}, {"params": rest, "weight_decay": 0}], lr, weight_decay=weight_decay)
+    groups: list[dict[str, Any]] = [{"params": matrices}, {"params": rest, "weight_decay": 0}]
+    return torch.optim.AdamW(groups, lr, weight_decay=weight_decay)
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:

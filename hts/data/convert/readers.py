@@ -5,7 +5,7 @@ import json
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,8 +17,7 @@ from hts.errors import LabelError
 from hts.evaluation.entries import blame
 from hts.geometry.polygons import box_corners
 from hts.io import icdar
-from hts.io.documents import decode, read_json, read_json_rows, read_text, rows
-from hts.io.images import SUFFIXES
+from hts.io.documents import decode, read_json, read_text, rows
 
 
 class Label(NamedTuple):
@@ -160,36 +159,3 @@ def read_coco(path: Path, problems: Problems) -> Iterator[Labelled]:
         for image in document["images"]:
             size = (image["width"], image["height"]) if "width" in image else None
             yield Labelled(f"{path}: image {image['id']}", image["file_name"], labels[image["id"]], size)
-
-
-_SUFFIX = "|".join(map(re.escape, SUFFIXES))
-_CROP_ROW = re.compile(rf'\s*"?(?P<image>.+?(?:{_SUFFIX}))"?(?:(?P<separator>[\t,; ])(?P<text>.*))?', re.IGNORECASE)
-_HEADER = re.compile(r'"?(?:file|image|img|path|name)\w*"?[\t,; ]+"?(?:text|label|word|transcript|gt)\w*"?\s*', re.I)
-
-
-def read_crops(path: Path, problems: Problems) -> Iterator[Labelled]:
-    """Rows of an image's name and its text, with a tab, comma, semicolon or space between; or rows of JSON."""
-    if ".jsonl" in path.suffixes:
-        for place, value in read_json_rows(path):
-            with problems.at(place):
-                yield Labelled(place, value["image"], [Label(place, None, value["text"], value["text"] != "###")])
-        return
-    for index, (number, row) in enumerate(rows(read_text(path))):
-        with problems.at(place := f"{path}:{number}"):
-            if index == 0 and _HEADER.fullmatch(row):
-                continue
-            if not (found := _CROP_ROW.fullmatch(row)):
-                raise ValueError("expected an image file's name, then a tab, comma or space, then the text")
-            text = found["text"] or ""
-            # After a tab or a space, quotes are the text's own unless they are doubled inside.
-            text = icdar.unquote(text) if found["separator"] in (",", ";") or '""' in text else text
-            yield Labelled(place, found["image"], [Label(place, None, text, text != "###")])
-
-
-READERS: dict[str, Callable[[Path, Problems], Iterator[Labelled]]] = {
-    "icdar": read_icdar,
-    "totaltext": read_totaltext,
-    "paddleocr": read_paddleocr,
-    "coco": read_coco,
-    "crops": read_crops,
-}

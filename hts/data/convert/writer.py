@@ -8,8 +8,10 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
+from hts.data.convert import readers
+from hts.data.convert.crop_lists import read_crops
 from hts.data.convert.outlines import in_reading_order
-from hts.data.convert.readers import READERS, Label, Labelled, Problems
+from hts.data.convert.readers import Label, Labelled, Problems
 from hts.errors import ImageError, LabelError
 from hts.evaluation.entries import Entry, polygons_of, text_of, word_entry, words_of
 from hts.geometry.polygons import bounds, box_corners, has_area
@@ -17,6 +19,13 @@ from hts.io.atomic import whole_folder
 from hts.io.documents import dumps
 from hts.io.images import SUFFIXES, expand, load_image
 
+READERS = {
+    "icdar": readers.read_icdar,
+    "totaltext": readers.read_totaltext,
+    "paddleocr": readers.read_paddleocr,
+    "coco": readers.read_coco,
+    "crops": read_crops,
+}
 FIELD_SHARE = 0.1  # With spaces in more than this share of the texts, a set labels lines and not words.
 MOST_REPORTED = 20
 
@@ -86,7 +95,7 @@ def _entry(key: str, labelled: Labelled, file: Path | None, ordered: bool, probl
             raise ValueError(str(error)) from error
         if labelled.size not in (None, size):
             raise ValueError(f"its labels are for the size {labelled.size}, but {file} is displayed at {size}")
-    words = []
+    words: list[Entry] = []
     for label in labelled.labels:
         with problems.at(label.place):
             words += filter(None, [_word(label, size, ordered)])
@@ -104,7 +113,8 @@ def convert(
 
     With `skip_bad`, bad labels are left out and returned.
     """
-    problems, entries = Problems(), {}
+    problems = Problems()
+    entries: dict[str, Entry] = {}
     sources: dict[Path | str, str] = {}
     find = ImageFinder(images) if images else None
     with whole_folder(output) as folder:

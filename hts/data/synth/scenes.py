@@ -117,6 +117,7 @@ class Scenes:
         angle = rng.choices([rng.gauss(0, 0.08), rng.gauss(0, 0.4), rng.uniform(-math.pi, math.pi)], [5, 4, 1.5])[0]
         if self.plain or kind != "sign":
             angle = rng.gauss(0, 0.01 if self.plain else 0.08) + math.pi / 2 * (kind == "stacked")
+            angle += rng.choices([0, math.pi / 2, -math.pi / 2], [8, 1, 1])[0] * (kind == "sign")
         cos, sin = math.cos(angle), math.sin(angle)
         reach = 0.5 * np.array([abs(cos) * width + abs(sin) * height, abs(sin) * width + abs(cos) * height])
         x, y = (rng.uniform(r, self.size - r) for r in np.minimum(reach, self.size / 2))

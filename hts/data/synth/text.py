@@ -79,7 +79,7 @@ class Texts:
         if not self._unreadable:
             return self.sign(rng)
         text = " ".join(rng.choices(rng.choice(self._unreadable), k=rng.choice([1, 1, 2])))
-        return rng.choice([str.upper, str.title, str])(text)
+        return rng.choice([text, text.title(), text.upper()])
 
     def respell(self, text: str) -> str:
         """The text with letters outside the alphabet replaced by those that look the same, where there are any."""
