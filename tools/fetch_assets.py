@@ -6,6 +6,7 @@ import subprocess
 import tarfile
 import tempfile
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import wordfreq
@@ -46,12 +47,12 @@ def fetch_family(family: str, pattern: str, folder: Path) -> None:
 
 def fetch_fonts(root: Path) -> None:
     catalogue = tomllib.loads(Path(__file__).with_name("fonts.toml").read_text())
+    wanted = [(family, f"{subset}-400-normal", root / "foreign") for family, subset in catalogue["foreign"].items()]
     for role, styles in STYLES.items():
         subsets = "latin|cyrillic|greek" + "|latin-ext" * (role == "document")
-        for family in catalogue[role].split():
-            fetch_family(family, f"({subsets})-({styles})", root / role)
-    for family, subset in catalogue["foreign"].items():
-        fetch_family(family, f"{subset}-400-normal", root / "foreign")
+        wanted += [(family, f"({subsets})-({styles})", root / role) for family in catalogue[role].split()]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda arguments: fetch_family(*arguments), wanted))
 
 
 def write_text(root: Path) -> None:

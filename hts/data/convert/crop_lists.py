@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 from hts.data.convert.readers import Label, Labelled, Problems
 from hts.errors import LabelError
@@ -40,7 +41,7 @@ def _table(
     path: Path, content: str, start: int, header: tuple[str, list[int], int], problems: Problems
 ) -> Iterator[Labelled]:
     separator, (image, text), count = header
-    quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
     table = csv.reader(
         io.StringIO(content, newline=None), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
     )
@@ -50,7 +51,7 @@ def _table(
                 with problems.at(place := f"{path}:{table.line_num}"):
                     if len(cells) <= max(image, text) or "".join(cells[count:]).strip():
                         raise ValueError(
-                            f"has {len(cells)} columns, and the header {count}; quote a text that holds {separator!r}"
+                            f"has {len(cells)} columns, not {count}; quote a text that holds {separator!r}"
                         )
                     yield _crop(
                         place, cells[image].strip('" '), _bare(cells[text]) if separator == "\t" else cells[text]
