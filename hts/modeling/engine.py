@@ -23,22 +23,11 @@ class DenseMaps(nn.Module):
         return core.sigmoid(), *rest
 
 
-class RefinedLines(nn.Module):
-    """The curves, logits and embeddings of `Queries`, for one image."""
-
-    def __init__(self, detector: Detector) -> None:
-        super().__init__()
-        self.queries = detector.queries
-
-    def forward(self, fine: Tensor, coarse: Tensor, proposals: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.queries(self.queries.sample(fine, coarse, proposals), proposals)[:3])
-
-
 def networks(detector: nn.Module, recognizer: nn.Module) -> dict[str, nn.Module]:
     """The modules behind `hts.spotting.engine.NETWORKS`, for the halves that are of the default kind."""
     found: dict[str, nn.Module] = {}
     if isinstance(detector, Detector):
-        found |= {"dense": DenseMaps(detector), "queries": RefinedLines(detector), "layout": detector.layout}
+        found |= {"dense": DenseMaps(detector), "queries": detector.refiner(), "layout": detector.layout}
     if isinstance(recognizer, Recognizer):
         found |= {"encoder": recognizer.encoder, "decoder": recognizer.decoder}
     return found
@@ -51,7 +40,7 @@ class TorchEngine:
 
     def __init__(self, detector: nn.Module, recognizer: nn.Module) -> None:
         self._networks = networks(detector, recognizer)
-        self._device = next(detector.parameters()).device
+        self._device = next(recognizer.parameters()).device
 
     @classmethod
     def load(cls, folder: ModelFolder, device: str, threads: int | None) -> "TorchEngine":

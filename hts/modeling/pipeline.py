@@ -1,16 +1,27 @@
 """The pipeline around PyTorch modules, of the default kind or the paper's."""
 
+from collections.abc import Iterator
+from typing import Protocol, runtime_checkable
+
 from torch import nn
 
 from hts.arrays import Array
 from hts.modeling.engine import TorchEngine
-from hts.modeling.l2c2w.stepwise import StepwiseRecognizer
 from hts.modeling.udp.unified import UnifiedDetector
 from hts.modeling.udp.unified_lines import find_lines, link_lines
 from hts.spotting.detection import Lines
 from hts.spotting.pipeline import Pipeline
-from hts.spotting.recognition import Reader
+from hts.spotting.recognition import Decoded, Reader
 from hts.spotting.settings import Settings
+
+
+@runtime_checkable
+class SelfDecoding(Protocol):
+    """A recognizer that reads crops of `height` pixels in its own way, and not as a draft and its check."""
+
+    height: int
+
+    def decode(self, crops: Array) -> Iterator[Decoded]: ...
 
 
 class ModulePipeline(Pipeline):
@@ -19,7 +30,7 @@ class ModulePipeline(Pipeline):
     def __init__(self, detector: nn.Module, recognizer: nn.Module, settings: Settings) -> None:
         super().__init__(TorchEngine(detector, recognizer), recognizer.alphabet, settings)  # type: ignore[arg-type]
         self.unified = detector if isinstance(detector, UnifiedDetector) else None
-        if isinstance(recognizer, StepwiseRecognizer):
+        if isinstance(recognizer, SelfDecoding):
             self.reader = Reader(recognizer.decode, recognizer.height, 1)
 
     def detect(self, image: Array) -> Lines:

@@ -88,7 +88,9 @@ def build_halves(halves: dict[str, Half]) -> tuple[Detector, Recognizer]:
         if name not in halves:
             raise ModelError(f'no {name} was given: add a checkpoint or model folder that has one, or "shipped"')
         if "kind" in halves[name].settings:
-            raise ModelError(f"the {name} is one of configs/paper: those run through train_net.py, and do not export")
+            raise ModelError(
+                f"the {name} is of the kind {halves[name].settings['kind']}, which runs only in train_net.py"
+            )
     modules = Detector(**halves["detector"].settings), Recognizer(**halves["recognizer"].settings)
     for name, module in zip(HALVES, modules, strict=True):
         load_half(module.eval(), name, halves[name])

@@ -18,7 +18,7 @@ from fvcore.common.checkpoint import Checkpointer
 from hts.alphabet import REPLACEMENT
 from hts.errors import ModelError
 from hts.modeling.export import export
-from hts.modeling.weights import Half, build_halves, inherited_settings, load_half, read_halves
+from hts.modeling.weights import HALVES, Half, build_halves, inherited_settings, load_half, read_halves
 from hts.training.checkpoints import WholeCheckpointer
 from hts.training.meta_arch import HTS
 from hts.training.trainer import Trainer
@@ -67,7 +67,7 @@ def build_model(cfg: Any) -> HTS:
     if "alphabet" in cfg.train:
         cfg.train.alphabet = _alphabet(cfg, saved)
     model: HTS = instantiate(cfg.model)
-    for name, half in model.named_children() if sources else ():
+    for name, half in [child for child in model.named_children() if sources and child[0] in HALVES]:
         if name not in saved:
             raise ModelError(f'train.init_checkpoint has no {name}: give a list, such as ["shipped", ...]')
         load_half(half, name, saved[name])

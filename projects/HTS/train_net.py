@@ -5,6 +5,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from detectron2.config import LazyConfig
@@ -27,6 +28,7 @@ def plain_messages() -> Iterator[None]:
 
 
 def load(args: argparse.Namespace) -> Any:
+    sys.path.append(str(Path(__file__).parents[2]))  # The other projects' configs import from `projects`.
     PathManager.set_logging(False)  # iopath's usage logger fails with a traceback.
     return apply_overrides(LazyConfig.load(args.config_file), args.opts or [])
 

@@ -38,6 +38,24 @@ def respell(log_probs: Tensor, batch: CropBatch) -> Tensor:
     return (torch.cat([merged, (chances - credited).sum(2, keepdim=True)], 2) + 1e-20).log()
 
 
+def teacher_forcing(batch: CropBatch) -> Tensor:
+    """The classes (B, N + 1) that a stepwise decoder follows: blank, then the label."""
+    return F.pad(batch.labels, (1, 0), value=BLANK)
+
+
+def stepwise_entropy(log_probs: Tensor, batch: CropBatch) -> Tensor:
+    """The cross-entropy (K,) of each character and of each text's closing blank, from (B, N + 1, C)."""
+    scored, targets = F.pad(batch.labels != BLANK, (1, 0), value=True), F.pad(batch.labels, (0, 1), value=BLANK)
+    return F.nll_loss(respell(log_probs, batch)[scored], targets[scored], reduction="none")
+
+
+def ctc_entropy(spelt: Tensor, labels: Tensor) -> Tensor:
+    """Each label's CTC loss (B,), from what `respell` gave. A label too long for its crop costs nothing."""
+    lengths = (labels != BLANK).sum(1)
+    frames = torch.full_like(lengths, spelt.shape[1])
+    return F.ctc_loss(spelt.transpose(0, 1), labels, frames, lengths, reduction="none", zero_infinity=True)
+
+
 def recognizer_losses(recognizer: Recognizer, batches: list[CropBatch]) -> dict[str, Tensor]:
     """Weighted losses, each a mean over the characters or words of all the batches."""
     parts = [_losses(recognizer, batch) for batch in batches]
@@ -52,11 +70,10 @@ def _losses(recognizer: Recognizer, batch: CropBatch) -> dict[str, tuple[Tensor,
     features, log_probs = recognizer.encoder(batch.crops)
     spelt = respell(log_probs, batch)
     lengths = (batch.labels != BLANK).sum(1)
-    frame_counts = torch.full_like(lengths, spelt.shape[1])
-    ctc = F.ctc_loss(spelt.transpose(0, 1), batch.labels, frame_counts, lengths, reduction="none", zero_infinity=True)
+    ctc = ctc_entropy(spelt, batch.labels)
     cost = ctc.detach() / lengths.clamp(min=1)
     careless = (batch.spelling != torch.arange(log_probs.shape[2], device=spelt.device)).any(1)
-    fits = lengths + ((batch.labels.diff() == 0) & (batch.labels[:, 1:] != BLANK)).sum(1) <= frame_counts
+    fits = lengths + ((batch.labels.diff() == 0) & (batch.labels[:, 1:] != BLANK)).sum(1) <= spelt.shape[1]
     trusted = fits & ~(careless & (cost > cost.median() + WRONG_LABEL))
 
     path = force_align(*(x.detach().cpu().numpy() for x in (spelt, batch.labels, lengths)))

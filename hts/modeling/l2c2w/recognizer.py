@@ -67,7 +67,11 @@ class Encoder(nn.Module):
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         """From grey crops (B, 32, FRAME * T) of 0 to 255: features (B, T, D) and CTC log-probabilities (B, T, C)."""
-        x = self.project(self.stem(standardise(crops)).permute(0, 3, 2, 1).flatten(2))
+        return self.from_maps(self.stem(standardise(crops)))
+
+    def from_maps(self, maps: Tensor) -> tuple[Tensor, Tensor]:
+        """The same, from the stem's maps (B, channels, 4, T)."""
+        x = self.project(maps.permute(0, 3, 2, 1).flatten(2))
         frames = torch.arange(x.shape[1], device=x.device)
         bias = distance_bias(frames[None, :, None] - frames, self.heads, self.reach)
         for position, layer in zip(self.positions, self.layers, strict=True):
@@ -103,6 +107,10 @@ class Decoder(nn.Module):
         Returns log-probabilities (B, L, C), in which blank deletes the position; boxes (B, L, 4) tight to
         the ink; and the same boxes with the margin that a word's outline has (B, L, 4).
         """
+        return self.predict(self.attend(features, frames, previous), drafted, frames)
+
+    def attend(self, features: Tensor, frames: Tensor, previous: Tensor) -> Tensor:
+        """Each position's state (B, L, D)."""
         count, width = features.shape[1], features.shape[2]
         near = torch.stack([(frames - 1).clamp(min=0), frames, (frames + 1).clamp(max=count - 1)], -1)
         x = features.gather(1, near.flatten(1)[..., None].expand(-1, -1, width))
@@ -113,7 +121,9 @@ class Decoder(nn.Module):
         frame_bias = distance_bias(frames[..., None] - torch.arange(count, device=x.device), self.heads, self.reach)
         for layer in self.layers:
             x = layer(x, features, 2 * frame_bias, causal_bias)
-        x = self.norm(x)
+        return self.norm(x)
+
+    def predict(self, x: Tensor, drafted: Tensor, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         centre = (frames[..., None] + 0.5) * (FRAME / CROP_HEIGHT)
         typical = centre * centre.new_tensor([1, 0, 1, 0]) + centre.new_tensor([-0.2, 0.2, 0.2, 0.8])
         boxes = typical + 0.25 * self.box_head(x).float()

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hts.alphabet import BLANK, LATIN, Alphabet
 from hts.arrays import Array
-from hts.modeling.l2c2w.losses import CropBatch, respell
+from hts.modeling.l2c2w.losses import CropBatch, stepwise_entropy, teacher_forcing
 from hts.modeling.l2c2w.recognizer import standardise
 from hts.modeling.layers import DecoderLayer, TransformerLayer, conv_block, mlp, sinusoids
+from hts.spotting.recognition import Decoded
 
 
 class InvertedResidual(nn.Module):
@@ -81,7 +81,7 @@ class StepwiseRecognizer(nn.Module):
         return self.class_head(x).float().log_softmax(-1), self.box_head(x).float()
 
     @torch.inference_mode()
-    def decode(self, crops: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
+    def decode(self, crops: Array) -> Iterator[Decoded]:
         """As `hts.spotting.recognition.decode`. A word's outline is the box round its characters."""
         features = self.encode(torch.tensor(crops, device=self.embedding.weight.device))
         classes = torch.full((len(crops), 1), BLANK, device=features.device)
@@ -104,10 +104,8 @@ class StepwiseLosses:
     def __call__(self, recognizer: StepwiseRecognizer, batches: list[CropBatch]) -> dict[str, Tensor]:
         entropies, errors = [], []
         for batch in batches:
-            previous, targets = F.pad(batch.labels, (1, 0), value=BLANK), F.pad(batch.labels, (0, 1), value=BLANK)
-            log_probs, boxes = recognizer(recognizer.encode(batch.crops), previous)
-            scored = F.pad(batch.labels != BLANK, (1, 0), value=True)
-            entropies.append(F.nll_loss(respell(log_probs, batch)[scored], targets[scored], reduction="none"))
+            log_probs, boxes = recognizer(recognizer.encode(batch.crops), teacher_forcing(batch))
+            entropies.append(stepwise_entropy(log_probs, batch))
             boxed = batch.chars[..., 0].isfinite()
             errors.append((boxes[:, :-1][boxed] - batch.chars[boxed]).abs().sum(1))
         error = torch.cat(errors)

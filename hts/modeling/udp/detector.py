@@ -6,7 +6,7 @@ from torch import nn
 
 from hts.modeling.udp.affinity import LayoutHead
 from hts.modeling.udp.dense import DenseNet
-from hts.modeling.udp.queries import QueryDecoder
+from hts.modeling.udp.queries import QueryDecoder, RefinedLines
 
 
 class Detector(nn.Module):
@@ -34,3 +34,7 @@ class Detector(nn.Module):
         self.dense = DenseNet(backbone, channels, pretrained)
         self.queries = QueryDecoder(channels[0], channels[2], query_width, query_layers)
         self.layout = LayoutHead(query_width, layout_width, layout_layers)
+
+    def refiner(self) -> nn.Module:
+        """The network that takes one image's features and proposals to its lines."""
+        return RefinedLines(self.queries)

@@ -52,7 +52,12 @@ def _mean(values: Tensor, weights: Tensor) -> Tensor:
 
 
 def detector_losses(detector: Detector, batch: SceneBatch) -> dict[str, Tensor]:
-    core, fields, fine, coarse = detector.dense(batch.images)
+    return losses_from_maps(detector, detector.dense(batch.images), batch)
+
+
+def losses_from_maps(detector: Detector, dense: tuple[Tensor, ...], batch: SceneBatch) -> dict[str, Tensor]:
+    """`dense` is what `DenseNet` gave for the batch."""
+    core, fields, fine, coarse = dense
     rng = np.random.default_rng(int(torch.randint(1 << 31, ())))
     maps = (x.detach().cpu().numpy() for x in (core.sigmoid(), fields))
     matches = [match(c, f, true.curves, true.owner, rng) for c, f, true in zip(*maps, batch.lines, strict=True)]

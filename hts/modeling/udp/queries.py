@@ -118,3 +118,14 @@ class QueryDecoder(nn.Module):
         shape = shape + 0.25 * self.shape_head(x).float().reshape(-1, 2, 4, 2) / size
         centre, size = centre_and_size(box)
         return Queries(frame.to_image(shape * size + centre), self.classify(x).float(), x, box, shape)
+
+
+class RefinedLines(nn.Module):
+    """The curves, logits and embeddings of `Queries`, for one image."""
+
+    def __init__(self, queries: QueryDecoder) -> None:
+        super().__init__()
+        self.queries = queries
+
+    def forward(self, fine: Tensor, coarse: Tensor, proposals: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.queries(self.queries.sample(fine, coarse, proposals), proposals)[:3])
