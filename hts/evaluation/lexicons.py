@@ -5,9 +5,6 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from rapidfuzz import process
-from rapidfuzz.distance import Levenshtein
-
 from hts.errors import LabelError
 from hts.evaluation.entries import blame
 from hts.io.documents import read_json, read_text, rows
@@ -34,11 +31,13 @@ class Lexicon:
         return f"{self.kind} lexicon rejecting at distance {self.reject:g}"
 
     def nearest(self, image_id: str, text: str) -> str | None:
+        from rapidfuzz import distance, process  # Only here, so that a training host can do without it.
+
         words = self._words.get(image_id) if isinstance(self._words, dict) else self._words
         if words is None:
             raise LabelError(f"image {image_id}: missing from the {self.kind} lexicon")
         most = math.ceil(self.reject) - 1 if math.isfinite(self.reject) else None
-        found = process.extractOne(text.upper(), words, scorer=Levenshtein.distance, score_cutoff=most)
+        found = process.extractOne(text.upper(), words, scorer=distance.Levenshtein.distance, score_cutoff=most)
         return found[0] if found else None
 
     @classmethod
