@@ -18,8 +18,8 @@ from hts.page import Word
 from hts.spotting.model_folder import DESCRIPTION, ModelFolder
 from hts.spotting.onnx_engine import OnnxEngine
 from hts.spotting.pipeline import Pipeline
-from hts.spotting.scores import evidence, logistic
-from hts.spotting.words import build_line, cut_words
+from hts.spotting.scores import logistic
+from hts.spotting.words import build_lines, cut_words
 
 
 def judge(record: Entry, words: list[Word]) -> dict[int, bool]:
@@ -40,14 +40,12 @@ def observe(pipeline: Pipeline, dataset: Dataset) -> Iterator[Array]:
     keep_all = replace(pipeline.settings, keep_line=0, keep_word=0)
     for record in dataset.records():
         found, readings = pipeline.find(load_image(record["file_name"]))
-        size = record["image_width"], record["image_height"]
-        words: list[Word] = []
-        rows: list[Array] = []
-        for reading, chance in zip(readings, found.chances[:, 0], strict=True):
-            if read := build_line(reading, chance, False, size, pipeline.alphabet, keep_all).words:
-                _, starts, scores, known = cut_words(reading)
-                words += read
-                rows += list(evidence(scores, starts, chance, reading.clarity)[known])
+        if not readings or not len((cut := cut_words(readings)).starts):
+            continue
+        sizes = np.tile([record["width"], record["height"]], (len(readings), 1))
+        lines = build_lines(readings, found.chances[:, 0], found.chances[:, 2] > 1, sizes, pipeline.alphabet, keep_all)
+        words = [word for line in lines for word in line.words]
+        rows = cut.evidence(readings, found.chances[:, 0])[cut.unknown_share() < 0.5]
         for index, right in judge(record, words).items():
             yield np.append(rows[index], right)
 

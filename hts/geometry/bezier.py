@@ -11,14 +11,17 @@ import numpy as np
 
 from hts.arrays import Array
 
+# A row for each of 1, t, t² and t³, then for how far t is below 0 and above 1.
+_BERNSTEIN = np.array([[1.0, 0, 0, 0], [-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1], [-3, 3, 0, 0], [0, 0, -3, 3]])
+
 
 def basis(t: Array) -> Array:
     """Weights (..., 4) of the control points at `t` (...). Outside [0, 1] the curve runs straight on."""
-    inside = np.clip(t, 0, 1)
-    rest, before, after = 1 - inside, 3 * np.minimum(t, 0), 3 * np.maximum(t - 1, 0)
-    return np.stack(
-        [rest**3 - before, 3 * rest**2 * inside + before, 3 * rest * inside**2 - after, inside**3 + after], -1
-    )
+    terms = np.ones((*np.shape(t), 6))
+    terms[..., 1] = inside = np.minimum(np.maximum(t, 0), 1)
+    terms[..., 2] = square = inside * inside
+    terms[..., 3], terms[..., 4], terms[..., 5] = square * inside, np.minimum(t, 0), np.maximum(t - 1, 0)
+    return (terms.reshape(-1, 6) @ _BERNSTEIN).reshape(*np.shape(t), 4)
 
 
 @cache

@@ -5,13 +5,13 @@ import itertools
 import numpy as np
 import shapely
 
-from hts.alphabet import SPACE
 from hts.arrays import Array
 from hts.geometry import align, bezier, polygons
 from hts.spotting import layout
 from hts.spotting.detection import Lines
 from hts.spotting.order import upright
 from hts.spotting.recognition import Reading
+from hts.spotting.words import cut_words
 
 BREAK = 0.25  # Pieces of one line are less than this many heights apart.
 GUTTER = 0.75  # The least width of a gutter, in line heights.
@@ -51,12 +51,13 @@ def join_pieces(found: Lines) -> Lines:
     return joined
 
 
-def _word_spans(reading: Reading, rotation: Array) -> tuple[Array, Array]:
-    """Where each word begins and ends (W, 2), as indices into the reading, and as points of the levelled page."""
-    letter = np.pad(reading.classes != SPACE, 1)
-    spans: Array = np.flatnonzero(letter[1:] != letter[:-1]).reshape(-1, 2) - [0, 1]
-    u = reading.boxes[spans, [0, 2]]
-    return spans, align.to_image(reading.curves, np.stack([u, np.full_like(u, 0.5)], -1)) @ rotation
+def _word_spans(readings: list[Reading], curves: Array) -> tuple[Array, Array, Array]:
+    """Each word's line (W,), and its ends as indices into that reading (W, 2) and in the levelled page (W, 2, 2)."""
+    words = cut_words(readings)
+    ends = np.stack([words.starts, words.starts + words.lengths - 1], 1)
+    u = words.boxes[ends, [0, 2]]
+    points = align.to_image(curves[words.owners], np.stack([u, np.full_like(u, 0.5)], -1))
+    return words.owners, words.places[ends], points @ upright(curves)
 
 
 def _part(reading: Reading, first: int, last: int) -> Reading:
@@ -74,10 +75,9 @@ def cut_at_gutters(found: Lines, readings: list[Reading]) -> tuple[Lines, list[R
     if len(readings) < 4:
         return found, readings
     curves = np.stack([reading.curves for reading in readings])
-    (length, height), rotation = bezier.size(curves), upright(curves)
-    spans, places = zip(*(_word_spans(reading, rotation) for reading in readings), strict=True)
-    words = np.concatenate(places)
-    opens_line = np.concatenate([np.arange(len(own)) == 0 for own in places])
+    (length, height), (owners, ends, words) = bezier.size(curves), _word_spans(readings, curves)
+    spans, places = (np.split(x, np.searchsorted(owners, range(1, len(readings)))) for x in (ends, words))
+    opens_line = np.diff(owners, prepend=-1) > 0
     tree = None
     parts: dict[int, list[Reading]] = {index: [reading] for index, reading in enumerate(readings)}
     for index in np.flatnonzero(length > 2 * COLUMN * height).tolist():

@@ -20,7 +20,7 @@ from hts.spotting.mending import cut_at_gutters, join_pieces
 from hts.spotting.order import reading_order, upright
 from hts.spotting.recognition import Reader, Reading, decode, read_as_given, read_lines
 from hts.spotting.settings import Settings
-from hts.spotting.words import build_line
+from hts.spotting.words import build_lines
 
 CROP_FILL = 0.9  # The share of a crop's height that its line is taken to fill: a crop usually has a margin of its own.
 STACKED_PITCH = 0.72  # Stacked letters each take more line heights than this; those of a turned line take fewer.
@@ -80,10 +80,8 @@ class Pipeline:
     def assemble(self, found: Lines, readings: list[Reading], size: tuple[int, int]) -> Page:
         """The plausible lines as paragraphs in reading order, for an image of `size` (width, height)."""
         is_line, _, is_stacked = found.chances.T
-        built = [
-            build_line(reading, chance, stacked > 0.5, size, self.alphabet, self.settings)
-            for reading, chance, stacked in zip(readings, is_line, is_stacked, strict=True)
-        ]
+        sizes = np.tile(size, (len(readings), 1))
+        built = build_lines(readings, is_line, is_stacked > 0.5, sizes, self.alphabet, self.settings)
         kept = [i for i, line in enumerate(built) if line.words]
         if not kept:
             return Page((), *size)
@@ -94,16 +92,16 @@ class Pipeline:
 
     def read(self, crops: list[Array]) -> list[Line]:
         """One Line for each image, whose whole area is taken as the line."""
-        sizes = [(crop.shape[1], crop.shape[0]) for crop in crops]
+        sizes = np.array([crop.shape[1::-1] for crop in crops])
         readings = read_lines(self.reader, list(map(_grey, crops)), _filling(crops), np.zeros(len(crops)))
         settings = replace(self.settings, keep_line=0, keep_word=0)  # The caller has said that there is text.
-        return [build_line(r, 1, False, size, self.alphabet, settings) for r, size in zip(readings, sizes, strict=True)]
+        return build_lines(readings, np.ones(len(crops)), np.zeros(len(crops), bool), sizes, self.alphabet, settings)
 
 
 def _filling(crops: list[Array]) -> Array:
     """Curves (N, 2, 4, 2) for a line that fills each image."""
-    boxes = np.array([[0, 0, crop.shape[1], crop.shape[0]] for crop in crops], float)
-    return bezier.scale_height(np.stack(list(map(bezier.from_box, boxes))), CROP_FILL)
+    unit = bezier.scale_height(bezier.from_box(np.array([0.0, 0, 1, 1])), CROP_FILL)
+    return unit * np.reshape([crop.shape[1::-1] for crop in crops], (-1, 1, 1, 2))
 
 
 def crop_page(line: Line, image: Array, source: str | None = None, index: int = 0) -> Page:
@@ -129,7 +127,7 @@ def _letters_read(readings: list[Reading]) -> Array:
 
 def _quarter_turns(found: Lines, readings: list[Reading]) -> int:
     """The anticlockwise quarter turns that would set most of the text upright, or 0."""
-    chords = np.array([complex(*bezier.chord(reading.curves)) for reading in readings])
+    chords = bezier.chord(np.reshape([reading.curves for reading in readings], (-1, 2, 4, 2))) @ [1, 1j]
     quarters = np.round(np.angle(chords) / (np.pi / 2)).astype(int) % 4
     letters = np.bincount(quarters, _letters_read(readings) * (found.chances[:, 2] < 0.2), 4)
     return int(letters.argmax()) if letters.max() >= max(5, 3 * letters[0]) else 0

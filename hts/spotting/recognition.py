@@ -35,7 +35,7 @@ class Reading(NamedTuple):
     def merit(self) -> float:
         """The mean chance of its characters. Unknown ones count as wrong, and short readings for less."""
         letters = self.classes != SPACE
-        return float(self.scores[letters & (self.classes != UNKNOWN)].sum() / (letters.sum() + 0.3))
+        return float(self.scores @ (letters & (self.classes != UNKNOWN))) / (np.count_nonzero(letters) + 0.3)
 
 
 class Reader(NamedTuple):
@@ -52,18 +52,19 @@ def read_lines(reader: Reader, pyramids: Sequence[Pyramid], curves: Array, doubt
     `doubt` (N,), from 0 to 0.5, is the chance that a line's direction is wrong.
     """
     readings = read_as_given(reader, pyramids, curves)
-    merits = np.array([reading.merit() for reading in readings])
-    unsure = np.array([not len(r.scores) or np.mean(r.scores * (r.classes != UNKNOWN)) < SURE for r in readings], bool)
+    unsure = np.array([r.scores @ (r.classes != UNKNOWN) <= SURE * len(r.scores) for r in readings], bool)
     again = np.flatnonzero(unsure | (doubt > 0.2)).tolist()
     for index, turned in zip(
         again, read_as_given(reader, [pyramids[i] for i in again], bezier.turn(curves[again])), strict=True
     ):
-        if turned.merit() > max(merits[index] + TURN_HANDICAP * (1 - 2 * doubt[index]), 0.7 - doubt[index]):
+        if turned.merit() > max(readings[index].merit() + TURN_HANDICAP * (1 - 2 * doubt[index]), 0.7 - doubt[index]):
             readings[index] = turned
     return readings
 
 
 def read_as_given(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) -> list[Reading]:
+    if not len(curves):
+        return []
     windows, widths = crop_windows(curves, reader.height)
     by_width = defaultdict(list)
     for index in np.argsort(-widths, kind="stable").tolist():
@@ -79,13 +80,12 @@ def read_as_given(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) ->
         crops = np.stack([pyramids[i].align(curves[i], windows[i], widths[i], reader.height) for i in batch])
         return _decode_any(reader, crops), list(map(clarity, crops))
 
-    readings = {}
+    spans = (windows[:, 2:] - windows[:, :2]) * np.c_[reader.height / widths, np.ones(len(widths))]
+    factors, shifts, readings = np.tile(spans, 2), np.tile(windows[:, :2], 2), {}
     with ThreadPoolExecutor(reader.workers) as pool:
         for batch, (rows, clarities) in zip(batches, pool.map(read, batches), strict=True):
             for index, (classes, scores, *in_crop), clear in zip(batch, rows, clarities, strict=True):
-                low, span = windows[index, :2], windows[index, 2:] - windows[index, :2]
-                factor, shift = np.tile(span * (reader.height / widths[index], 1), 2), np.tile(low, 2)
-                boxes, outlines = (box * factor + shift for box in in_crop)
+                boxes, outlines = (box * factors[index] + shifts[index] for box in in_crop)
                 readings[index] = Reading(curves[index], classes, scores, boxes, outlines, clear)
     return [readings[index] for index in range(len(curves))]
 
@@ -134,11 +134,12 @@ def decode(engine: Engine, crops: Array) -> Iterator[Decoded]:
     previous[:, 1:] = drafted[rows, frames[:, :-1]]
     checked, boxes, outlines = engine.run("decoder", features, log_probs[rows, frames], frames, previous)
     classes, scores = checked.argmax(-1), np.exp(checked.max(-1))
-    for row, count in enumerate(counts):
-        kept = np.flatnonzero(classes[row, :count] != BLANK)
-        # A deletion that the decoder is unsure of, like a space, casts doubt on the character before it.
-        gaps = np.flatnonzero(np.isin(classes[row, :count], (BLANK, SPACE)))
-        letters = kept[classes[row, kept] != SPACE]
-        if len(letters):
-            np.multiply.at(scores[row], letters[(np.searchsorted(letters, gaps) - 1).clip(0)], scores[row, gaps])
+    positions = np.arange(frames.shape[1])
+    live, gap = positions < counts[:, None], (classes == BLANK) | (classes == SPACE)
+    # A deletion that the decoder is unsure of, like a space, casts doubt on the letter before it, or else the first.
+    letter = live & ~gap
+    nearest = np.maximum(np.maximum.accumulate(positions * letter, 1), letter.argmax(1)[:, None])
+    doubts = np.nonzero(live & gap & letter.any(1)[:, None])
+    np.multiply.at(scores, (doubts[0], nearest[doubts]), scores[doubts])
+    for row, kept in enumerate(live & (classes != BLANK)):
         yield classes[row, kept], scores[row, kept], boxes[row, kept], outlines[row, kept]

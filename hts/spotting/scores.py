@@ -23,17 +23,15 @@ def clarity(crop: Array) -> float:
     return float(max(counts[band - 1], (counts[band:] - counts[:-band]).max()) / crop.size) if high - low > 30 else 0.0
 
 
-def evidence(char_scores: Array, starts: Array, line_chance: float, clear: float) -> Array:
-    """What a score is fitted on (W, 7), for the words that begin at `starts` (W,) among a line's characters.
+def evidence(char_scores: Array, starts: Array, owners: Array, line_chances: Array, clarities: Array) -> Array:
+    """What a score is fitted on (W, 7), for words that begin at `starts` (W,) and lie in the lines `owners` (W,).
 
     The columns are a constant; the logit of all the word's characters being right; that of the line's
     average character being right; that of the detector's belief in the line; one over the word's length;
     the crop's `clarity`; and the product of those two, since a lone mark is likelier a character on plain paper.
     """
-    logs = np.log(np.maximum(char_scores, 1e-6))
-    table = np.ones((len(starts), 7))
-    table[:, 1] = _logit(np.exp(np.add.reduceat(logs, starts)))
-    table[:, 2:4] = _logit(np.array([np.exp(logs.mean()), min(line_chance, 0.99)]))
-    table[:, 4] = 1 / np.diff(starts, append=len(logs))
-    table[:, 5], table[:, 6] = clear, clear * table[:, 4]
-    return table
+    logs = np.add.reduceat(np.log(np.maximum(char_scores, 1e-6)), starts)
+    lengths, clear = np.diff(starts, append=len(char_scores)), clarities[owners]
+    average = np.bincount(owners, logs)[owners] / np.bincount(owners, lengths)[owners]
+    logits = _logit(np.stack([np.exp(logs), np.exp(average), line_chances[owners].clip(max=0.99)]))
+    return np.stack([np.ones(len(starts)), *logits, 1 / lengths, clear, clear / lengths], 1)
