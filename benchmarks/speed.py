@@ -1,40 +1,53 @@
-"""Time HTS and RapidOCR on OpenVINO in one run. Needs `pip install rapidocr openvino` beside HTS."""
+"""Time HTS and its peers on whole sets, in one run. They need `pip install rapidocr openvino`, and `tesseract`."""
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import hts
 from hts.io.images import expand
+from hts.spotting.onnx_engine import available_cores
+
+COMMAND = [sys.executable, "-m", "hts", "spot"]
+Job = Callable[[list[str]], object]
 
 
-def rapidocr() -> Callable[[str], object]:
+def rapidocr(engine: str) -> Any:
     os.environ["CI"] = "true"  # Turns OpenVINO's telemetry off.
     from rapidocr import EngineType, RapidOCR
 
-    engines = {f"{stage}.engine_type": EngineType.OPENVINO for stage in ("Det", "Cls", "Rec")}
+    engines = {f"{stage}.engine_type": EngineType(engine) for stage in ("Det", "Cls", "Rec")}
     return RapidOCR(params={**engines, "Global.return_word_box": True, "Global.log_level": "error"})
 
 
-def seconds_each(read: Callable[[str], object], files: list[str]) -> float:
-    """With the model loaded and warm, and decoding included."""
-    read(files[0])
-    start = time.perf_counter()
-    for file in files:
-        read(file)
-    return (time.perf_counter() - start) / len(files)
+def tesseract(files: list[str]) -> None:
+    """One process a core, each with one thread and its share of the files."""
+
+    def read(share: list[str]) -> None:
+        with tempfile.NamedTemporaryFile("w", suffix=".txt") as listed:
+            print(*share, sep="\n", file=listed, flush=True)
+            environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
+            subprocess.run(["tesseract", listed.name, "-", "tsv"], env=environment, check=True, capture_output=True)
+
+    count = min(available_cores(), len(files))
+    with ThreadPoolExecutor(count) as pool:
+        list(pool.map(read, (files[start::count] for start in range(count))))
 
 
-def command_seconds(files: list[str], model: str | None) -> float:
-    """A whole `hts spot` process, from its start to its exit."""
-    command = [str(Path(sys.executable).with_name("hts")), "spot", *files, "--format", "json"]
+def one_by_one(read: Callable[[str], object]) -> Job:
+    return lambda files: [bool(read(file)) for file in files]
+
+
+def seconds(job: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
-    subprocess.run(command + (["--model", model] if model else []), check=True, stdout=subprocess.DEVNULL)
+    job(*arguments)
     return time.perf_counter() - start
 
 
@@ -43,17 +56,26 @@ def main() -> None:
     parser.add_argument("datasets", nargs="+", type=Path, help="folders that hold `images/`")
     parser.add_argument("--every", type=int, default=1, help="time only every n-th image")
     parser.add_argument("--model", help="a model folder; default: the shipped one")
+    parser.add_argument("--device", default="cpu", help="of HTS, such as cuda; the peers stay on the CPU")
+    parser.add_argument("--no-peers", action="store_true")
     args = parser.parse_args()
-    spotter, peer = hts.Spotter(args.model), rapidocr()
-    print("| Set | Images | RapidOCR | `Spotter` | `hts spot` |\n|---|---|---|---|---|")
-    for dataset in args.datasets:
+    spotter = hts.Spotter(args.model, args.device)
+    options = ["--format=json", f"--device={args.device}", *[f"--model={args.model}"] * bool(args.model)]
+    jobs: dict[str, Job] = {
+        "`spotter(image)`": one_by_one(spotter),
+        "`spotter.pages`": lambda files: sum(1 for _ in spotter.pages(files)),
+        "`hts spot`": lambda files: subprocess.run([*COMMAND, *files, *options], check=True, stdout=subprocess.DEVNULL),
+    }
+    if not args.no_peers:
+        jobs |= {f"RapidOCR, {name}": one_by_one(rapidocr(name.lower())) for name in ("OpenVINO", "ONNXRuntime")}
+        jobs["Tesseract"] = tesseract
+    print("| Milliseconds an image | Images |", " | ".join(jobs), "|\n" + "|---" * (len(jobs) + 2) + "|")
+    for number, dataset in enumerate(args.datasets):
         files = list(map(str, expand(dataset / "images")))[:: args.every]
-        theirs = seconds_each(peer, files)
-        ours = seconds_each(spotter, files), command_seconds(files, args.model) / len(files)
-        cells = " | ".join(f"{1000 * seconds:.0f} ms ({theirs / seconds:.1f}×)" for seconds in ours)
-        print(f"| {dataset.name} | {len(files)} | {1000 * theirs:.0f} ms | {cells} |", flush=True)
-    cold = statistics.median(command_seconds(files[:1], args.model) for _ in range(3))
-    print(f"\n`hts spot` on {Path(files[0]).name} alone: {cold:.2f} s")
+        for job in jobs.values() if number == 0 else ():
+            job(files[:2])  # Warm.
+        cells = " | ".join(f"{1000 * seconds(job, files) / len(files):.0f}" for job in jobs.values())
+        print(f"| {dataset.name} | {len(files)} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

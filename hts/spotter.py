@@ -3,18 +3,17 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import islice
+from typing import Any
 
 import cv2
 
 from hts.errors import ModelError
-from hts.io.images import PDF_DPI, Source, expand, load_image, load_pictures, source_name
+from hts.io.images import PDF_DPI, Picture, Source, expand, is_single, load_image, load_pictures, source_name
 from hts.page import Line, Page
 from hts.spotting.engine import Engine
+from hts.spotting.lanes import Lanes
 from hts.spotting.model_folder import SHIPPED, ModelFolder
 from hts.spotting.pipeline import Pipeline
-
-_CROPS_AT_ONCE = 512
 
 
 class Spotter:
@@ -42,6 +41,7 @@ class Spotter:
         folder = ModelFolder.open(SHIPPED if model is None else model)
         name = engine or ("onnx" if str(device) == "cpu" else "torch")
         self._pipeline = Pipeline(_load_engine(name, folder, str(device), threads), folder.alphabet, folder.settings)
+        self._lanes = Lanes(self._pipeline)
 
     def __call__(self, image: Source, dpi: float = PDF_DPI) -> Page:
         """Read one image: a path, the bytes of a file, a PIL image, or an RGB array (H, W, 3). `dpi` is for a PDF."""
@@ -49,17 +49,16 @@ class Spotter:
 
     def pages(self, sources: Source | Iterable[Source], dpi: float = PDF_DPI) -> Iterator[Page]:
         """Read one or many images, files or folders, lazily and in order. PDFs are rendered at `dpi`."""
-        for source in expand(sources):
-            for index, (image, _) in enumerate(load_pictures(source, dpi)):
-                yield self._pipeline.spot(image, source_name(source), index)
+        # Any other iterable may wait for its next item, or reuse its array, so nothing is taken from it early.
+        known = is_single(sources) or isinstance(sources, list | tuple)
+        groups: Iterable[Any] = [sources] if known else zip(sources)  # type: ignore[arg-type]
+        for group in groups:
+            pictures = (picture for source in expand(group) for picture in load_pictures(source, dpi))
+            yield from (page for page, _ in self._lanes.spot(pictures))
 
     def read(self, crops: Iterable[Source]) -> list[Line]:
         """Read images that each show one line or word. A crop in which nothing is read gives an empty Line."""
-        images = map(load_image, expand(crops))
-        lines = []
-        while batch := list(islice(images, _CROPS_AT_ONCE)):
-            lines += self._pipeline.read(batch)
-        return lines
+        return [line for line, _ in self._lanes.read(Picture(load_image(crop)) for crop in expand(crops))]
 
 
 def _load_engine(name: str, folder: ModelFolder, device: str, threads: int | None) -> Engine:

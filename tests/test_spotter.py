@@ -103,8 +103,8 @@ def test_the_engines_agree(spotter):
     ours, theirs = spotter(SIGN), hts.Spotter(engine="torch")(SIGN)
     assert ours.text == theirs.text
     for a, b in zip(ours.words + ours.chars, theirs.words + theirs.chars, strict=True):
-        assert np.allclose(a.polygon, b.polygon, atol=0.2)
-        assert a.score == pytest.approx(b.score, abs=0.02)
+        assert np.allclose(a.polygon, b.polygon, atol=1.5)  # The shipped encoder's graph is int8.
+        assert a.score == pytest.approx(b.score, abs=0.1)
 
 
 def test_draw_marks_the_text_and_leaves_the_input_alone(spotter):

@@ -12,10 +12,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help='checkpoints, model folders or "shipped"; each half comes from the last that has it',
     )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
+    parser.add_argument("--int8", nargs="+", default=(), metavar="PATH", help="quantize, from these sample images")
 
 
 def run(args: argparse.Namespace) -> int:
     from hts.modeling.export import export
 
-    export(args.sources, args.output)
+    export(args.sources, args.output, args.int8)
     return 0

@@ -6,16 +6,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import hts
 from hts.io.atomic import Inputs, whole_file
 from hts.page import DRAWN, LEVELS, READINGS
-
-if TYPE_CHECKING:
-    from hts.io.images import Picture
 
 
 def positive(text: str) -> int:
@@ -46,13 +43,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=positive, metavar="N", help="default: one for each core")
 
 
-def run(args: argparse.Namespace) -> int:
+def _progress_bar(wanted: bool) -> tuple[Any, Any]:
+    """What wraps the files, and a context in which to write. tqdm is slow to import for one photo."""
+    if not wanted:
+        return iter, nullcontext
     from tqdm import tqdm
 
+    return partial(tqdm, unit="file", leave=False), tqdm.external_write_mode
+
+
+def run(args: argparse.Namespace) -> int:
     from hts.io.drawing import draw_page
     from hts.io.formats import pieces
     from hts.io.hiertext import image_id
-    from hts.io.images import expand, load_pictures
+    from hts.io.images import Picture, expand, load_pictures
     from hts.spotting.pipeline import crop_page
 
     files = [str(file) for file in expand(args.paths)]
@@ -63,31 +67,34 @@ def run(args: argparse.Namespace) -> int:
     inputs = Inputs(files)
     output = whole_file(inputs.spare(args.output)) if args.output else nullcontext(sys.stdout.buffer)
     warnings.filterwarnings("ignore", module="PIL")  # A damaged file gets one line, of ours.
-    spotter = hts.Spotter(args.model, args.device, args.engine, args.threads)
+    lanes = hts.Spotter(args.model, args.device, args.engine, args.threads)._lanes
+    progress, clear_bar = _progress_bar(len(files) > 1 and sys.stderr.isatty())
     failures: list[str] = []
     named: dict[str, str] = {}
 
-    def pages_of(file: str) -> Iterator[tuple[hts.Page, "Picture"]]:
-        for index, picture in enumerate(load_pictures(file, args.dpi)):
-            image = picture.pixels
-            page = crop_page(spotter.read([image])[0], image) if args.crops else spotter(image)
-            page = replace(page, source=file, index=index)
-            if args.draw or args.format == "hiertext":
-                if (name := image_id(page)) in named:
-                    raise hts.ImageError(f"{file}: skipped, because {named[name]} has already taken the name {name}")
-                named[name] = file
-            if args.draw:
-                with whole_file(inputs.spare(args.draw / f"{name}.png")) as stream:
-                    draw_page(page, image, args.levels, args.reading).save(stream, "PNG", compress_level=1)
-            yield page, picture
-
-    def pages() -> Iterator[tuple[hts.Page, "Picture"]]:
-        for file in tqdm(files, unit="file", disable=True if len(files) == 1 else None, leave=False):
+    def pictures() -> Iterator[Picture]:
+        for file in progress(files):
             try:
-                yield from pages_of(file)
+                for picture in load_pictures(file, args.dpi):
+                    if args.draw or args.format == "hiertext":
+                        if (name := image_id(picture)) in named:
+                            raise hts.ImageError(
+                                f"{file}: skipped, because {named[name]} has already taken the name {name}"
+                            )
+                        named[name] = file
+                    yield picture
             except hts.ImageError as error:
                 failures.append(file)
-                tqdm.write(f"hts: {error}", sys.stderr)
+                with clear_bar():
+                    print(f"hts: {error}", file=sys.stderr)
+
+    def pages() -> Iterator[tuple[hts.Page, Picture]]:
+        crops = ((crop_page(line, p.pixels, p.source, p.index), p) for line, p in lanes.read(pictures()))
+        for page, picture in crops if args.crops else lanes.spot(pictures()):
+            if args.draw:
+                with whole_file(inputs.spare(args.draw / f"{image_id(page)}.png")) as stream:
+                    draw_page(page, picture.pixels, args.levels, args.reading).save(stream, "PNG", compress_level=1)
+            yield page, picture
 
     found = pages()
     first = list(itertools.islice(found, 1))
@@ -95,7 +102,7 @@ def run(args: argparse.Namespace) -> int:
         return 1
     with output as stream:
         for piece in pieces(args.format, itertools.chain([first.pop()], found)):
-            with tqdm.external_write_mode():
+            with clear_bar():
                 stream.write(piece)
                 stream.flush()
     return bool(failures)

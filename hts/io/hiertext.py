@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from hts.io.images import Picture
 from hts.page import Char, Line, Page, Paragraph, Word
 
 
-def image_id(page: Page) -> str:
+def image_id(page: Page | Picture) -> str:
     """The file's stem, with the page's index after it from the second page on."""
     stem = Path(page.source or "image").stem
     return f"{stem}-{page.index}" if page.index else stem

@@ -4,8 +4,9 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Protocol
+from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 from PIL import Image
@@ -20,9 +21,12 @@ SUFFIXES |= {".heif", ".jp2", ".ppm", ".pgm", ".pbm", ".pdf"}
 PDF_DPI = 200
 
 
-class Picture(NamedTuple):
+@dataclass(frozen=True)
+class Picture:
     pixels: Array  # (H, W, 3) uint8 RGB.
     dpi: float | None = None  # Where the file says.
+    source: str | None = None
+    index: int = 0
 
 
 class Document(Protocol):
@@ -38,10 +42,13 @@ def source_name(source: Source) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
+def is_single(sources: object) -> bool:
+    return isinstance(sources, str | bytes | bytearray | np.ndarray | io.IOBase) or not isinstance(sources, Iterable)
+
+
 def expand(sources: Source | Iterable[Source]) -> Iterator[Source]:
     """Each image among one or many sources. A folder gives the image files below it, sorted by path."""
-    single = isinstance(sources, str | bytes | bytearray | np.ndarray | io.IOBase) or not isinstance(sources, Iterable)
-    for source in [sources] if single else sources:  # type: ignore[union-attr]
+    for source in [sources] if is_single(sources) else sources:  # type: ignore[union-attr]
         name = source_name(source)  # type: ignore[arg-type]
         if name is None or not os.path.isdir(name):
             yield source  # type: ignore[misc]
@@ -65,7 +72,7 @@ def load_pictures(source: Source, dpi: float = PDF_DPI) -> Iterator[Picture]:
     """Each page of `source`, one at a time."""
     with _opened(source, dpi) as document:
         for index in range(len(document)):
-            yield Picture(*document.render(index))
+            yield Picture(*document.render(index), source_name(source), index)
 
 
 def load_again(source: Source, index: int, size: tuple[int, int]) -> Picture:

@@ -104,10 +104,10 @@ def _add_font(objects: _Objects, codes: dict[str, int]) -> None:
 def searchable_pdf(pages: Iterable[tuple[Page, Picture]]) -> Iterator[bytes]:
     objects, kids, codes = _Objects(), [], {" ": 1}
     objects.raw(b"%PDF-1.5\n%\xe2\xe3\xcf\xd3\n")
-    for page, (pixels, dpi) in pages:
-        sheet = Sheet(page, 72 / (dpi or UNKNOWN_DPI), LONGEST_SIDE)
+    for page, picture in pages:
+        sheet = Sheet(page, 72 / (picture.dpi or UNKNOWN_DPI), LONGEST_SIDE)
         content = f"q {sheet.picture_matrix()} cm /Picture Do Q\n{sheet.text(codes)}"
-        resources = f"/Font<</Text {FONT} 0 R>>/XObject<</Picture {_add_picture(objects, page, pixels)}>>"
+        resources = f"/Font<</Text {FONT} 0 R>>/XObject<</Picture {_add_picture(objects, page, picture.pixels)}>>"
         entries = (
             f"/Type/Page/Parent {PAGES} 0 R/MediaBox[0 0 {sheet.width:.3f} {sheet.height:.3f}]/Resources<<{resources}>>"
         )

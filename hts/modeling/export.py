@@ -2,6 +2,7 @@
 
 import io
 import json
+import tempfile
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +18,7 @@ from hts.modeling.udp.detector import Detector
 from hts.modeling.weights import HALVES, build_halves, inherited_settings, read_halves
 from hts.spotting.engine import NETWORKS
 from hts.spotting.layout import NEIGHBOURS, PAIR_FEATURES
-from hts.spotting.model_folder import WEIGHTS, write_model_folder
+from hts.spotting.model_folder import WEIGHTS, ModelFolder, write_model_folder
 
 VARYING = {  # The axes of each input whose size varies.
     "images": (1, 2),
@@ -35,8 +36,11 @@ VARYING = {  # The axes of each input whose size varies.
 }
 
 
-def export(sources: Sequence[str | Path], folder: Path) -> None:
-    """Write the halves that `read_halves` finds in `sources` as a model folder."""
+def export(sources: Sequence[str | Path], folder: Path, int8: Sequence[str] = ()) -> None:
+    """Write the halves that `read_halves` finds in `sources` as a model folder.
+
+    With sample images or folders in `int8`, the encoder's graph is quantized.
+    """
     detector, recognizer = build_halves(read_halves(sources))
     whole = nn.ModuleDict(dict(zip(HALVES, (detector, recognizer), strict=True)))
     # Matrices are stored in half precision; biases and running statistics need the range of float32.
@@ -50,7 +54,14 @@ def export(sources: Sequence[str | Path], folder: Path) -> None:
         _point_at_weights(graph, keys, files[WEIGHTS])
         files[f"{name}.onnx"] = graph.SerializeToString()
     halves = {"detector": detector.settings, "recognizer": recognizer.settings}
-    write_model_folder(folder, halves, inherited_settings(sources), files)
+    settings = inherited_settings(sources)
+    if int8:
+        from hts.modeling.quantize import int8_encoder
+
+        with tempfile.TemporaryDirectory() as scratch:
+            write_model_folder(Path(scratch), halves, settings, files)
+            files["encoder.onnx"] = int8_encoder(ModelFolder.open(scratch), int8)
+    write_model_folder(folder, halves, settings, files)
 
 
 @torch.no_grad()

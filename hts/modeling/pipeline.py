@@ -11,7 +11,7 @@ from hts.modeling.udp.unified import UnifiedDetector
 from hts.modeling.udp.unified_lines import find_lines, link_lines
 from hts.spotting.detection import Lines
 from hts.spotting.pipeline import Pipeline
-from hts.spotting.recognition import Decoded, Reader
+from hts.spotting.recognition import Decoded
 from hts.spotting.settings import Settings
 
 
@@ -31,7 +31,7 @@ class ModulePipeline(Pipeline):
         super().__init__(TorchEngine(detector, recognizer), recognizer.alphabet, settings)  # type: ignore[arg-type]
         self.unified = detector if isinstance(detector, UnifiedDetector) else None
         if isinstance(recognizer, SelfDecoding):
-            self.reader = Reader(recognizer.decode, recognizer.height, 1)
+            self.reader = self.reader._replace(decode=recognizer.decode, height=recognizer.height)
 
     def detect(self, image: Array) -> Lines:
         return find_lines(self.unified, image) if self.unified else super().detect(image)

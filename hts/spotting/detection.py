@@ -106,7 +106,7 @@ def _dense(engine: Engine, view: Array) -> list[Array]:
     for y, x in itertools.product(range(0, view.shape[0], step), range(0, view.shape[1], step)):
         top, left = max(0, y - OVERLAP), max(0, x - OVERLAP)
         tile = np.ascontiguousarray(view[top : y + step + OVERLAP, left : x + step + OVERLAP])
-        for index, part in enumerate(engine.run("dense", tile[None])):
+        for index, part in enumerate(map(np.asarray, engine.run("dense", tile[None]))):
             s = len(tile) // part.shape[-2]
             if index == len(maps):
                 maps.append(np.empty((*part.shape[:-2], view.shape[0] // s, view.shape[1] // s), part.dtype))

@@ -31,7 +31,7 @@ class Pipeline:
 
     def __init__(self, engine: Engine, alphabet: Alphabet, settings: Settings) -> None:
         self.engine, self.alphabet, self.settings = engine, alphabet, settings
-        self.reader = Reader(partial(decode, engine), CROP_HEIGHT, engine.workers)
+        self.reader = Reader(partial(decode, engine), CROP_HEIGHT, engine.workers, engine.columns)
 
     def detect(self, image: Array) -> Lines:
         return join_pieces(detect(self.engine, image, self.settings))

@@ -15,7 +15,6 @@ from hts.spotting.draft import draft
 from hts.spotting.engine import Engine
 from hts.spotting.scores import clarity
 
-BATCH_COLUMNS = 2048
 WIDEST, WINDOW, SHARED = 2560, 1536, 320  # In columns: wider crops are read in windows, which share this many.
 SURE = 0.8  # A line whose average character is less likely than this is also read from its other end.
 TURN_HANDICAP = 0.12  # How much better that reading must be, if the detector is sure of the direction.
@@ -39,11 +38,12 @@ class Reading(NamedTuple):
 
 
 class Reader(NamedTuple):
-    """A recognizer: a function like `decode`, the height of its crops, and how many batches to run at once."""
+    """A recognizer: a function like `decode`, the height of its crops, and `Engine`'s advice on batches."""
 
     decode: Callable[[Array], Iterator[Decoded]]
     height: int
     workers: int
+    columns: int
 
 
 def read_lines(reader: Reader, pyramids: Sequence[Pyramid], curves: Array, doubt: Array) -> list[Reading]:
@@ -72,7 +72,7 @@ def read_as_given(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) ->
     batches = [
         indices[start : start + count]
         for width, indices in by_width.items()
-        for count in [max(1, BATCH_COLUMNS // width)]
+        for count in [max(1, reader.columns // width)]
         for start in range(0, len(indices), count)
     ]
 
@@ -83,7 +83,8 @@ def read_as_given(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) ->
     spans = (windows[:, 2:] - windows[:, :2]) * np.c_[reader.height / widths, np.ones(len(widths))]
     factors, shifts, readings = np.tile(spans, 2), np.tile(windows[:, :2], 2), {}
     with ThreadPoolExecutor(reader.workers) as pool:
-        for batch, (rows, clarities) in zip(batches, pool.map(read, batches), strict=True):
+        done = (pool.map if min(reader.workers, len(batches)) > 1 else map)(read, batches)
+        for batch, (rows, clarities) in zip(batches, done, strict=True):
             for index, (classes, scores, *in_crop), clear in zip(batch, rows, clarities, strict=True):
                 boxes, outlines = (box * factors[index] + shifts[index] for box in in_crop)
                 readings[index] = Reading(curves[index], classes, scores, boxes, outlines, clear)
