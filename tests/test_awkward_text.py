@@ -58,6 +58,14 @@ def test_a_tight_crop(spotter, text, size):
     assert spotter(card(text, size, 0)).text == text
 
 
+@pytest.mark.parametrize("degrees", [-35, 30, 90])
+def test_a_slanted_word_crop_is_straightened(spotter, degrees):
+    image = card("Harbour", 40, 2).rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor="white")
+    [line] = spotter.read(image)
+    assert line.text == "Harbour"
+    assert_on_the_ink(line, image)
+
+
 def test_a_strip(spotter):
     assert spotter(render([(8, 8, text := prose(9))], (1200, 60), 36)).text == text
 

@@ -7,6 +7,7 @@ from torch import nn
 
 from hts.arrays import Array
 from hts.modeling.engine import TorchEngine
+from hts.modeling.udp.detector import Detector
 from hts.modeling.udp.unified import UnifiedDetector
 from hts.modeling.udp.unified_lines import find_lines, link_lines
 from hts.spotting.detection import Lines
@@ -30,6 +31,7 @@ class ModulePipeline(Pipeline):
     def __init__(self, detector: nn.Module, recognizer: nn.Module, settings: Settings) -> None:
         super().__init__(TorchEngine(detector, recognizer), recognizer.alphabet, settings)  # type: ignore[arg-type]
         self.unified = detector if isinstance(detector, UnifiedDetector) else None
+        self.straightens = isinstance(detector, Detector)
         if isinstance(recognizer, SelfDecoding):
             self.reader = self.reader._replace(decode=recognizer.decode, height=recognizer.height)
 

@@ -42,19 +42,19 @@ def detect(engine: Engine, image: Array, settings: Settings) -> Lines:
     # The first look grows slowly with the image, and keeps enough of a long strip's short side.
     scale = settings.first_pass / pixels**0.5 * max(1, pixels / 1e6) ** 0.15
     scale = first = min(max(scale, min(1, 0.6 * settings.first_pass / min(height, width))), 1.25, finest)
-    passes = [_look(engine, image, scale, settings)]
+    passes = [look(engine, image, scale, settings)]
     while len(passes) < 3:
         finer = min(scale * settings.text_height / _small_height(passes[-1]), finest)
         if finer < 1.3 * scale:
             break
         scale = finer
-        passes.append(_look(engine, image, scale, settings))
+        passes.append(look(engine, image, scale, settings))
     if not _is_sure(passes[0]) and len(passes) == 1 and first < FAR:
-        passes.append(_look(engine, image, min(COARSER * first, finest), settings))
+        passes.append(look(engine, image, min(COARSER * first, finest), settings))
     last, scale = passes[0], first
     while max(height, width) * scale > 3 * MULTIPLE and (not _is_sure(last) or last.seen_height.max() > TALL):
         scale /= COARSER
-        passes.append(last := _look(engine, image, scale, settings))
+        passes.append(last := look(engine, image, scale, settings))
         if _is_sure(passes[0]) and not len(last.curves):
             break
     return _merge([lines for lines in passes if len(lines.curves)] or passes[:1], settings)
@@ -73,7 +73,8 @@ def _small_height(lines: Lines) -> float:
     return float(lines.seen_height[order][enough].min(initial=np.inf))
 
 
-def _look(engine: Engine, image: Array, scale: float, settings: Settings) -> Lines:
+def look(engine: Engine, image: Array, scale: float, settings: Settings) -> Lines:
+    """One pass, over the image times `scale`."""
     size = np.maximum(1, np.round(np.multiply(image.shape[1::-1], scale))).astype(int)
     view = resize(image, *size.tolist())
     rim = np.concatenate([view[0], view[-1], view[:, 0], view[:, -1]])

@@ -12,7 +12,7 @@ from hts.arrays import Array
 from hts.geometry import bezier
 from hts.geometry.align import CROP_HEIGHT, Pyramid
 from hts.page import Line, Page, Paragraph
-from hts.spotting import layout
+from hts.spotting import layout, loose
 from hts.spotting.columns import repair
 from hts.spotting.detection import Lines, detect
 from hts.spotting.engine import Engine
@@ -28,6 +28,8 @@ STACKED_PITCH = 0.72  # Stacked letters each take more line heights than this; t
 
 class Pipeline:
     """Images are uint8 RGB (H, W, 3)."""
+
+    straightens = True  # Whether there is a detector to outline the text in a loose crop.
 
     def __init__(self, engine: Engine, alphabet: Alphabet, settings: Settings) -> None:
         self.engine, self.alphabet, self.settings = engine, alphabet, settings
@@ -66,9 +68,8 @@ class Pipeline:
 
     def _find(self, image: Array) -> tuple[Lines, list[Reading], Pyramid]:
         found, grey = self.detect(image), _grey(image)
-        turned = found.chances[:, 1]
-        curves = np.where(turned[:, None, None, None] > 0.5, bezier.turn(found.curves), found.curves)
-        readings = read_lines(self.reader, [grey] * len(curves), curves, np.minimum(turned, 1 - turned))
+        curves = found.curves
+        readings = self._read_found([grey] * len(curves), curves, found.chances[:, 1])
         if len(curves) == 1 and np.prod(bezier.size(curves)) > 0.6 * image.shape[0] * image.shape[1]:
             # A tight crop's own edges may outline its line better than the detector does.
             whole = read_as_given(self.reader, [grey], _filling([image]))
@@ -76,6 +77,11 @@ class Pipeline:
         length, height = bezier.size(curves)
         roomy = length > STACKED_PITCH * height * [len(reading.classes) for reading in readings]
         return found._replace(chances=np.c_[found.chances[:, :2], found.chances[:, 2] * roomy]), readings, grey
+
+    def _read_found(self, greys: list[Pyramid], curves: Array, turned: Array) -> list[Reading]:
+        """`turned` (N,) is the detector's belief that each line reads from its other end."""
+        curves = np.where(turned[:, None, None, None] > 0.5, bezier.turn(curves), curves)
+        return read_lines(self.reader, greys, curves, np.minimum(turned, 1 - turned))
 
     def assemble(self, found: Lines, readings: list[Reading], size: tuple[int, int]) -> Page:
         """The plausible lines as paragraphs in reading order, for an image of `size` (width, height)."""
@@ -91,9 +97,18 @@ class Pipeline:
         return Page(tuple(paragraphs), *size)
 
     def read(self, crops: list[Array]) -> list[Line]:
-        """One Line for each image, whose whole area is taken as the line."""
+        """One Line for each image, whose whole area is taken as the line unless that reads badly."""
         sizes = np.array([crop.shape[1::-1] for crop in crops])
-        readings = read_lines(self.reader, list(map(_grey, crops)), _filling(crops), np.zeros(len(crops)))
+        greys = list(map(_grey, crops))
+        readings = read_lines(self.reader, greys, _filling(crops), np.zeros(len(crops)))
+        doubtful = [i for i, crop in enumerate(crops) if self.straightens and loose.is_doubtful(readings[i], crop)]
+        if found := [loose.spanning_lines(self.engine, crops[i], self.settings) for i in doubtful]:
+            owners = np.repeat(doubtful, [len(lines.curves) for lines in found]).tolist()
+            curves, chances = (np.concatenate([lines[field] for lines in found]) for field in (0, 1))
+            for i, again in zip(
+                owners, self._read_found([greys[i] for i in owners], curves, chances[:, 1]), strict=True
+            ):
+                readings[i] = loose.better(readings[i], again)
         settings = replace(self.settings, keep_line=0, keep_word=0)  # The caller has said that there is text.
         return build_lines(readings, np.ones(len(crops)), np.zeros(len(crops), bool), sizes, self.alphabet, settings)
 
