@@ -1,13 +1,14 @@
 """One training step, in mixed precision on a GPU or a CPU."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import torch
 from detectron2.engine import SimpleTrainer
 from detectron2.utils import comm
-from torch import nn
+from torch import Tensor, nn
 
 from hts.errors import Error
 
@@ -23,6 +24,18 @@ def pick_precision(name: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
+def _in_float32(forward: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+    with torch.autocast("cpu", enabled=False):
+        return forward(x.float()).to(x.dtype)
+
+
+def exempt_depthwise(model: nn.Module) -> None:
+    """Keep depthwise convolutions out of autocast: oneDNN's bf16 gradients for them are up to 100 times slower."""
+    for module in model.modules():
+        if isinstance(module, nn.Conv2d) and module.groups > 1:
+            module.forward = partial(_in_float32, module.forward)  # type: ignore[method-assign]
+
+
 class Trainer(SimpleTrainer):
     """detectron2's trainer with autocast on any device, and gradients clipped for each half of the model."""
 
@@ -34,6 +47,8 @@ class Trainer(SimpleTrainer):
         self.precision, self.clip = pick_precision(precision, self.device), clip
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == torch.float16)
         self.halves = list(getattr(model, "module", model).children())
+        if self.device.type == "cpu" and self.precision != torch.float32:
+            exempt_depthwise(model)
 
     def run_step(self) -> None:
         start = time.perf_counter()
