@@ -47,6 +47,17 @@ def test_a_result_of_format_1_opens():
     assert hts.Page.from_dict(saved).to_dict() == saved
 
 
+def test_a_model_with_the_first_calibration_opens(spotter, tmp_path):
+    """Models of 0.1.0 weigh only the first five kinds of evidence."""
+    file = shutil.copytree(SHIPPED, tmp_path / "model") / "model.json"
+    description = json.loads(file.read_bytes())
+    description["settings"]["calibration"] = [0, 1, 0, 0, 0]
+    file.write_text(json.dumps(description))
+    [word] = hts.Spotter(file.parent)(render([(100, 120, "Market")])).words
+    assert word.text == "Market"
+    assert word.score == pytest.approx(np.prod([char.score for char in word.chars]), abs=0.01)
+
+
 def test_characters_lie_on_their_ink(spotter):
     image = render([(100, 120, "Market")], font_size=48)
     [word] = spotter(image).words
