@@ -64,17 +64,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("datasets", type=Path, nargs="+", help="training sets; each weighs the same")
+    parser.add_argument("--unseen", type=Path, nargs="+", default=[], help="more sets, never trained on and used whole")
     args = parser.parse_args()
     folder = ModelFolder.open(args.model)
     pipeline = Pipeline(OnnxEngine(folder, None), folder.alphabet, folder.settings)
-    tables = [np.array(list(observe(pipeline, Dataset(path, "val")))) for path in args.datasets]
+    datasets = [Dataset(path, "val") for path in args.datasets] + list(map(Dataset, args.unseen))
+    tables = [np.array(list(observe(pipeline, dataset))) for dataset in datasets]
     table = np.concatenate(tables)
     coefficients = fit(table[:, :-1], table[:, -1], np.concatenate([np.full(len(t), 1e3 / len(t)) for t in tables]))
-    for path, rows in zip(args.datasets, tables, strict=True):
+    for dataset, rows in zip(datasets, tables, strict=True):
         scores = logistic(rows[:, :-1] @ coefficients)
         for low, high in ((0, 0.3), (0.3, 0.6), (0.6, 0.9), (0.9, 1)):
             if (band := (scores > low) & (scores <= high)).any():
-                print(f"{path.name}: {band.sum()} words score {low} to {high}, {rows[band, -1].mean():.0%} right")
+                print(f"{dataset.name}: {band.sum()} words score {low} to {high}, {rows[band, -1].mean():.0%} right")
     file = args.model / DESCRIPTION
     description = json.loads(file.read_bytes())
     description["settings"]["calibration"] = coefficients.round(3).tolist()

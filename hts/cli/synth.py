@@ -10,7 +10,8 @@ from hts.errors import Error
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     root = Path(os.environ.get("DETECTRON2_DATASETS", "datasets"))
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
-    parser.add_argument("--kind", choices=["lines", "scenes", "pages"], action="append", help="default: all three")
+    kinds = ["lines", "scenes", "pages", "plain"]
+    parser.add_argument("--kind", choices=kinds, action="append", help="default: all but plain, scenes on even grounds")
     parser.add_argument("-n", "--count", type=int, default=8, help="samples of each kind; default: 8")
     parser.add_argument("--size", type=int, default=768, help="of scenes and pages, in pixels; default: 768")
     parser.add_argument("--seed", type=int, default=0)

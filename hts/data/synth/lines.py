@@ -120,6 +120,8 @@ class PrintLines:
         space = rng.choice([0.17, 0.22, 0.25, 0.28, 0.33, rng.uniform(0.3, 0.9)])
         ink = font.render(font.adapt(text), tracking, space, stacked=stacked)
         ink = replace(ink, text=texts.respell(ink.text))
+        if kind > 0.975 and self.assets.fonts.roles["foreign"]:
+            ink = _foreign(rng, self.assets.fonts.pick(rng, foreign=1))
         crop = _cut(rng, ink, _surround(rng, ink, 0.45, 0.25), rng.choice([0.4, 0.7, 1]), self.height, outlined=True)
         image = paint.printed(rng, crop.image, TEXT_HEIGHT)
         if rng.random() < 0.15:

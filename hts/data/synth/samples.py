@@ -33,6 +33,7 @@ def write_samples(assets: Assets, folder: Path, kinds: Sequence[str], count: int
         "lines": lambda rng: _as_scene((SignLines(assets) if rng.random() < 0.5 else PrintLines(assets))(rng)),
         "scenes": Scenes(assets, size),
         "pages": Pages(assets, size),
+        "plain": Scenes(assets, size, plain=True),
     }
     for part in ("images", "drawn"):
         (folder / part).mkdir(parents=True, exist_ok=True)

@@ -19,6 +19,8 @@ WRAPPED = (
     "{},|{},|{},|{},|{},|{}.|{}.|{}.|{}.|{}:|{}:|{};|{}!|{}?|({})|({}|{})|\"{}\"|“{}”|‘{}’|'{}'|«{}»|„{}“|[{}]|<{}>|"
     "{{{}}}|¿{}?|¡{}!|{}®|{}™|© {}|• {}|- {}|– {}|{} ·|{}*|{}...|{}-|--{}|{}()|`{}`|~{}|#{}"
 ).split("|")
+# Letters that run together into the shape of another, or that are easily miscounted.
+CONFUSED = "rn rn rn rn rm rm mn nn mm rr ri rt cl ll ill tt ff fl".split()
 # Cyrillic and Greek letters that are drawn exactly as Latin ones are.
 _TWINS = dict(zip("АВЕКМНОРСТХаеорсухёЁΑΒΕΖΗΙΚΜΝΟΡΤΥΧοό", "ABEKMHOPCTXaeopcyxëËABEZHIKMNOPTYXoó", strict=True))
 _PATTERN = {
@@ -52,6 +54,7 @@ class Texts:
         # Frequent words alone would seldom show the accented letters.
         by_letter = ([w for words in self._languages for w in words if c in w] for c in characters if c > "z")
         self._accented = [words for words in by_letter if words]
+        self._confused = [words for part in CONFUSED if (words := [w for w in self._english if part in w])]
 
     def pattern(self, rng: Random) -> str:
         return "".join(rng.choice(_PATTERN[c]) if c in _PATTERN else c for c in rng.choice(NUMBERS))
@@ -99,6 +102,8 @@ class Texts:
             token = rng.choice(rng.choice(self._accented))
         elif draw < 0.15 + marks / 4:
             token = rng.choice(JOINED).format(word(), word())
+        elif draw > 0.9 and self._confused and words is self._english:
+            token = rng.choice(rng.choice(self._confused))
         else:
             token = word()
         return rng.choice(WRAPPED).format(token) if rng.random() < marks else token
