@@ -4,4 +4,4 @@ from ..default.detector import dataloader, lr_multiplier, model, optimizer, trai
 
 model.detector.pretrained = True
 lr_multiplier.warmup = 0.03
-train.update(output_dir="output/compare/lsdm", init_checkpoint="", max_iter=1200, seed=1)
+train.update(output_dir="output/compare/lsdm", init_checkpoint="", max_iter=1000, seed=1)
