@@ -11,6 +11,6 @@ class Settings:
     line: float = 0.3  # The least chance of being a line for a query to be read.
     link: float = 0.4  # The least chance of sharing a paragraph for two lines to be linked.
     keep_line: float = 0.2  # A line is kept if its best word scores this much.
-    keep_word: float = 0.05  # And a word within it, this much.
+    keep_word: float = 0.1  # And a word within it, this much.
     # A word's score is the logistic of this weighted sum of the first columns of `scores.evidence`.
     calibration: tuple[float, ...] = (0.0, 1.0, 0.0, 0.0, 0.0)

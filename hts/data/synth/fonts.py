@@ -1,6 +1,8 @@
 """Fonts as cached glyph bitmaps, and lines of ink composed from them."""
 
+import itertools
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -95,13 +97,30 @@ class Font:
         """The width in pixels of the text as `render` draws it by default."""
         return sum(self.space(space) if c == " " else self.glyph(c, EM)[3] for c in text)
 
-    def render(self, text: str, tracking: float = 0, space: float = 0.3, em: int = EM, stacked: bool = False) -> Ink:
-        """Draw adapted text. `tracking` is added between letters and `space` is a space's width, both in ems.
+    def uneven(self, rng: Random, text: str) -> list[float]:
+        """Ems to add before each character, as hinting, kerning after an r, and figures of one width would."""
+        spread, kern = rng.uniform(0, 0.03), rng.uniform(0, 0.06)
+        spare = (self.glyph("0", EM)[3] - self.glyph("1", EM)[3]) / EM / 2 + rng.uniform(0, 0.04)
+        pairs = zip(f" {text}", text, strict=False)
+        return [rng.gauss(0, spread) - kern * (a == "r" and b != " ") + spare * (a + b).count("1") for a, b in pairs]
+
+    def render(
+        self,
+        text: str,
+        tracking: float = 0,
+        space: float = 0.3,
+        em: int = EM,
+        stacked: bool = False,
+        shifts: Sequence[float] = (),
+    ) -> Ink:
+        """Draw adapted text. `tracking` is added between letters, `space` is a space's width, and any `shifts` go
+        before each character, all in ems.
 
         Stacked letters lie on their sides, as they do in a crop taken along the reading direction.
         """
         pen, bitmaps, rows = 0.0, [], []
-        for character in text:
+        for character, shift in itertools.zip_longest(text, shifts):
+            pen += (shift or 0) * em
             if character == " ":
                 pen += self.space(space, em) + 2 * max(tracking, 0) * em
                 continue

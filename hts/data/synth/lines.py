@@ -118,7 +118,9 @@ class PrintLines:
         font = self.assets.fonts.pick_for(rng, text, document=0.6, text=0.38, display=0.02)
         tracking = rng.uniform(0, 0.5) if stacked else rng.choice([0, 0, rng.uniform(-0.04, 0.08)])
         space = rng.choice([0.17, 0.22, 0.25, 0.28, 0.33, rng.uniform(0.3, 0.9)])
-        ink = font.render(font.adapt(text), tracking, space, stacked=stacked)
+        text = font.adapt(text)
+        shifts = font.uneven(rng, text) if not stacked and rng.random() < 0.6 else ()
+        ink = font.render(text, tracking, space, stacked=stacked, shifts=shifts)
         ink = replace(ink, text=texts.respell(ink.text))
         if kind > 0.975 and self.assets.fonts.roles["foreign"]:
             ink = _foreign(rng, self.assets.fonts.pick(rng, foreign=1))
