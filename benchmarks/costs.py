@@ -77,10 +77,11 @@ def crowding(spotter: hts.Spotter) -> None:
 
 
 def word_crops(spotter: hts.Spotter, folder: Path) -> None:
-    recognizer, crops = rapidocr("openvino").text_rec, list(map(load_image, list(expand(folder))[::6]))
+    peer, crops = rapidocr("openvino"), list(map(load_image, list(expand(folder))[::6]))
+    peer(crops[0], use_det=False)  # Its recognizer loads on first use.
     from rapidocr.ch_ppocr_rec import TextRecInput
 
-    for name, read in {"HTS": spotter.read, "RapidOCR": lambda images: recognizer(TextRecInput(images))}.items():
+    for name, read in {"HTS": spotter.read, "RapidOCR": lambda images: peer.text_rec(TextRecInput(images))}.items():
         read(crops[:20])
         print(f"{name}: {1000 * seconds(read, crops) / len(crops):.2f} ms a crop, over {len(crops)}", flush=True)
 

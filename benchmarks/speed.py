@@ -16,6 +16,7 @@ from hts.io.images import expand
 from hts.spotting.onnx_engine import available_cores
 
 COMMAND = [sys.executable, "-m", "hts", "spot"]
+PEERS = ["rapidocr", "tesseract"]
 Job = Callable[[list[str]], object]
 
 
@@ -57,7 +58,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="time only every n-th image")
     parser.add_argument("--model", help="a model folder; default: the shipped one")
     parser.add_argument("--device", default="cpu", help="of HTS, such as cuda; the peers stay on the CPU")
-    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: both")
     args = parser.parse_args()
     spotter = hts.Spotter(args.model, args.device)
     options = ["--format=json", f"--device={args.device}", *[f"--model={args.model}"] * bool(args.model)]
@@ -66,8 +67,9 @@ def main() -> None:
         "`spotter.pages`": lambda files: sum(1 for _ in spotter.pages(files)),
         "`hts spot`": lambda files: subprocess.run([*COMMAND, *files, *options], check=True, stdout=subprocess.DEVNULL),
     }
-    if not args.no_peers:
+    if "rapidocr" in args.peers:
         jobs |= {f"RapidOCR, {name}": one_by_one(rapidocr(name.lower())) for name in ("OpenVINO", "ONNXRuntime")}
+    if "tesseract" in args.peers:
         jobs["Tesseract"] = tesseract
     print("| Milliseconds an image | Images |", " | ".join(jobs), "|\n" + "|---" * (len(jobs) + 2) + "|")
     for number, dataset in enumerate(args.datasets):
