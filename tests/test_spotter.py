@@ -47,7 +47,7 @@ def test_a_result_of_format_1_opens():
     assert hts.Page.from_dict(saved).to_dict() == saved
 
 
-def test_a_model_with_the_first_calibration_opens(spotter, tmp_path):
+def test_a_model_with_the_first_calibration_opens(tmp_path):
     """Models of 0.1.0 weigh only the first five kinds of evidence."""
     file = shutil.copytree(SHIPPED, tmp_path / "model") / "model.json"
     description = json.loads(file.read_bytes())

@@ -108,22 +108,25 @@ class PrintLines:
     def __init__(self, assets: Assets, height: int = CROP_HEIGHT) -> None:
         self.assets, self.height = assets, height
 
-    def __call__(self, rng: Random) -> Crop:
-        texts, kind = self.assets.texts, rng.random()
+    def _ink(self, rng: Random) -> Ink:
+        fonts, texts, kind = self.assets.fonts, self.assets.texts, rng.random()
+        if kind > 0.975 and fonts.roles["foreign"]:
+            return _foreign(rng, fonts.pick(rng, foreign=1))
         stacked = kind < 0.02
         if kind < 0.03:
             text = (texts.stackable if stacked else texts.unreadable)(rng)
         else:
             text = texts.field(rng) if kind < 0.58 else texts.prose(rng, rng.choice([1, 8, 12, 16, 24, 36]))
-        font = self.assets.fonts.pick_for(rng, text, document=0.6, text=0.38, display=0.02)
+        font = fonts.pick_for(rng, text, document=0.6, text=0.38, display=0.02)
         tracking = rng.uniform(0, 0.5) if stacked else rng.choice([0, 0, rng.uniform(-0.04, 0.08)])
         space = rng.choice([0.17, 0.22, 0.25, 0.28, 0.33, rng.uniform(0.3, 0.9)])
         text = font.adapt(text)
         shifts = font.uneven(rng, text) if not stacked and rng.random() < 0.6 else ()
         ink = font.render(text, tracking, space, stacked=stacked, shifts=shifts)
-        ink = replace(ink, text=texts.respell(ink.text))
-        if kind > 0.975 and self.assets.fonts.roles["foreign"]:
-            ink = _foreign(rng, self.assets.fonts.pick(rng, foreign=1))
+        return replace(ink, text=texts.respell(ink.text))
+
+    def __call__(self, rng: Random) -> Crop:
+        ink = self._ink(rng)
         crop = _cut(rng, ink, _surround(rng, ink, 0.45, 0.25), rng.choice([0.4, 0.7, 1]), self.height, outlined=True)
         image = paint.printed(rng, crop.image, TEXT_HEIGHT)
         if rng.random() < 0.15:
