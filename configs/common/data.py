@@ -34,7 +34,7 @@ synthetic_scenes = [
     [0.12, 2, L(Scenes)(assets=assets, plain=True)],
     [0.17, 4, L(Pages)(assets=assets)],
 ]
-synthetic_crops = [[0.39, L(SignLines)(assets=assets)], [0.26, L(PrintLines)(assets=assets)]]
+synthetic_crops = [[0.5, L(SignLines)(assets=assets)], [0.22, L(PrintLines)(assets=assets)]]
 
 dataloader = OmegaConf.create()
 dataloader.train = L(build_train_loader)(
@@ -51,9 +51,9 @@ dataloader.train = L(build_train_loader)(
     crops=L(CropBatches)(
         sources=[
             *synthetic_crops,
-            [0.24, L(RealLines)(dataset=totaltext, cache=f"{root}/cache")],
-            [0.07, L(RealLines)(dataset=ic15, cache=f"{root}/cache")],
-            [0.04, L(RealLines)(dataset=sroie, cache=f"{root}/cache")],
+            [0.185, L(RealLines)(dataset=totaltext, cache=f"{root}/cache")],
+            [0.065, L(RealLines)(dataset=ic15, cache=f"{root}/cache")],
+            [0.03, L(RealLines)(dataset=sroie, cache=f"{root}/cache")],
         ],
         groups=3,
         columns=2816,

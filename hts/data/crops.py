@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from hts.arrays import Array
-from hts.geometry.align import CROP_HEIGHT, MARGIN_ACROSS, MARGIN_ALONG, crop_width
+from hts.geometry.align import CROP_FILL, CROP_HEIGHT, MARGIN_ACROSS, MARGIN_ALONG, crop_width, even_ground
 from hts.geometry.polygons import bounds, box_corners
 
 
@@ -22,6 +22,7 @@ class Crop:
     words: Array  # (len(text.split()), 4), the outline that a labeller would draw.
     case: Literal["exact", "careless", "capitals"] = "exact"  # How far case and accents in `text` are those printed.
     punctuated: bool = True  # Whether `text` holds all the punctuation printed.
+    beyond: int = 0  # The columns at each end that would lie outside the picture, had a person cut it.
 
 
 def word_boxes(text: str, chars: Array) -> Array:
@@ -48,15 +49,20 @@ def recut(
     span = height * (1 + 2 * MARGIN_ACROSS) + error(0.1) + 0.04 * slack * height
     right = max(right, left + 0.3 * height)
     middle, tilt, bend, taper = (y0 + y1) / 2 + error(0.04), error(0.06), error(0.07), error(0.06)
-    slant, fan = error(0.14), error(0.1)
+    slant, fan, outside = error(0.14), error(0.1), 0.0
     if loose:
-        half = (right - left) / 2
-        most = min(0.75 * height, 0.35 * half)
-        tilt, bend = most * rng.uniform(-1, 1) * rng.random(), most * rng.uniform(-1.2, 1.2) * (rng.random() < 0.45)
-        span += 1.7 * abs(tilt) + 0.9 * abs(bend) + rng.uniform(0, 0.3) * height
-        upright = rng.choice([0, 1, 1]) * span / half  # Letters turn with the line, or stay upright as in perspective.
-        slant, fan = slant - upright * tilt, fan - upright * 2 * bend
-    width = crop_width((right - left) / span * 2 ** (rng.uniform(-0.4, 0.2) + 0.15 * loose), rows)
+        half, room = (x1 - x0) / 2, rng.choice([0.05, 0.2, 0.45]) * height
+        most = min(0.75 * height, 0.35 * half) * (rng.random() < 0.55)
+        tilt, bend = most * rng.uniform(-1, 1) * rng.random(), most * rng.uniform(-1.2, 1.2) * (rng.random() < 0.4)
+        taper, slant = taper * rng.choice([1, 3]), slant * rng.choice([0.5, 1.5])
+        above, below, before, after = (room * rng.random() - 0.05 * height for _ in range(4))
+        line = CROP_FILL * (height + above + below + 1.7 * abs(tilt) + 0.9 * abs(bend) + 0.7 * abs(taper))
+        middle, span = (y0 + y1 + below - above) / 2, line * (1 + 2 * MARGIN_ACROSS)
+        outside = MARGIN_ALONG * line
+        left, right = x0 - before - outside - abs(slant) / 3, x1 + after + outside + abs(slant) / 3
+        upright = rng.choice([0, 1, 1]) * 2 * span / (right - left)  # Letters turn with the line, or stay upright.
+        slant, fan = slant - upright * tilt, fan / 2 - upright * 2 * bend
+    width = crop_width((right - left) / span * 2 ** (rng.uniform(-0.4, 0.2) + 0.1 * loose), rows)
 
     def column(s: Array) -> tuple[Array, Array, Array]:
         """The centre's y, the height and the slant of the columns at s, from -1 (left) to 1 (right)."""
@@ -78,4 +84,15 @@ def recut(
     count = len(strip.chars)
     # A word's outline follows the text, so its box takes the mean height of its two ends.
     boxes[count:, 1], boxes[count:, 3] = moved[count:, :2, 1].mean(1), moved[count:, 2:, 1].mean(1)
-    return replace(strip, image=image, chars=boxes[:count], words=boxes[count:])
+    beyond = min(round(outside / (right - left) * width), width // 2 - 2)
+    return replace(strip, image=image, chars=boxes[:count], words=boxes[count:], beyond=beyond)
+
+
+def finish(crop: Crop, image: Array) -> Crop:
+    """The crop with its final uint8 image (H, W), filled in beyond a loose picture's edges as `Spotter.read` does."""
+    if crop.beyond:
+        seen = image[1:-1, crop.beyond : -crop.beyond]
+        ground = even_ground(seen)
+        border = cv2.BORDER_REPLICATE if ground is None else cv2.BORDER_CONSTANT
+        image = cv2.copyMakeBorder(seen, 1, 1, crop.beyond, crop.beyond, border, value=ground or 0)
+    return replace(crop, image=image)

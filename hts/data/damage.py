@@ -44,11 +44,14 @@ def blur(rng: Random, image: Array, radius: float) -> Array:
     return cv2.filter2D(image, -1, (kernel if rng.random() < 0.7 else kernel.T) / kernel.sum())
 
 
-def record(rng: Random, image: Array, scale: float, grain: float, compress: float) -> Array:
-    """Capture at `scale` times the resolution, with noise of spread `grain` and, by chance `compress`, as JPEG."""
+def record(rng: Random, image: Array, scale: float, grain: float, compress: float, squeeze: float = 1) -> Array:
+    """Capture at `scale` times the resolution, with noise of spread `grain` and, by chance `compress`, as JPEG.
+
+    Seen from the side, a picture has only `squeeze` of that resolution across its width.
+    """
     size = image.shape[1::-1]
-    if scale < 1:
-        small = max(2, round(size[0] * scale)), max(2, round(size[1] * scale))
+    if scale * squeeze < 1:
+        small = max(2, round(size[0] * scale * squeeze)), max(2, round(size[1] * scale))
         image = cv2.resize(image, small, interpolation=cv2.INTER_AREA if rng.random() < 0.8 else cv2.INTER_LINEAR)
     if grain:
         image = image + grain * noise(rng, image.shape)
@@ -63,3 +66,44 @@ def light(rng: Random, image: Array, grain: float) -> Array:
     """Uneven light, in patches `grain` pixels across."""
     gain = 1 + rng.uniform(0.03, 0.2) * clouds(rng, image.shape, grain)
     return image * (gain if image.ndim == 2 else gain[..., None])
+
+
+def obstruct(rng: Random, image: Array) -> Array:
+    """Wires, joints or slats in front of a grey picture (H, W), or glare or a hard shadow on it."""
+    (height, width), kind = image.shape, rng.random()
+    cover = np.zeros((height, width), np.uint8)
+    if kind < 0.35:
+        for _ in range(rng.randint(1, 4)):
+            x, run = rng.randrange(width), round(rng.gauss(0, 1) * rng.choice([0.1, 1, 4]) * height)
+            cv2.line(cover, (x - run, -2), (x + run, height + 2), 255, rng.choice([1, 1, 2]), cv2.LINE_AA)
+    elif kind < 0.6:
+        pitch, rise = rng.randint(4, 16), rng.randint(-3, 3)
+        for y in range(rng.randrange(pitch), height, pitch):
+            cv2.line(cover, (0, y), (width, y + rise), 255, 1, cv2.LINE_AA)
+    elif kind < 0.7:
+        cover[:, :: rng.randint(4, 14)] = 180
+    else:
+        patches = clouds(rng, image.shape, height * rng.uniform(0.4, 2))
+        cover = to_bytes((patches - rng.uniform(0, 0.8)) * rng.choice([250, 2000]))
+    level = rng.choice([float(image.min()), float(image.max()), float(image.mean()), rng.uniform(0, 255)])
+    return image + cover * np.float32(rng.uniform(0.35, 0.75 if kind >= 0.7 else 1) / 255) * (level - image)
+
+
+def photograph(rng: Random, image: Array, harm: float) -> Array:
+    """A grey crop (H, W) through a camera in the street, as uint8. `harm`, up to 1, scales each fault's chance."""
+    contrast, unit = float(image.std()), len(image) / 32
+    if rng.random() < 0.25 * harm:
+        image = obstruct(rng, image)
+    if rng.random() < 0.3:
+        image = image + contrast * rng.uniform(0.1, 0.5) * clouds(rng, image.shape, unit * rng.uniform(3, 40))
+    if rng.random() < 0.45 * harm:
+        radius = unit * (0.8 + harm)
+        if rng.random() < 0.4:  # Light adds up before the camera's curve, so bright parts swell into dark ones.
+            image = cv2.sqrt(blur(rng, image * image, radius))
+        else:
+            image = blur(rng, image, radius)
+    if rng.random() < 0.15:
+        image = image + rng.uniform(0.5, 2) * (image - cv2.GaussianBlur(image, (0, 0), unit * rng.uniform(1, 3)))
+    scale = 2 ** rng.uniform(-1.6, 0) if rng.random() < 0.6 * harm else 1
+    squeeze = rng.uniform(max(0.45, 0.3 / scale), 1) if rng.random() < 0.3 * harm else 1
+    return record(rng, image, scale, contrast * rng.choice([0, 0.05, 0.15]), 0.45 * harm, squeeze)

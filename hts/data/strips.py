@@ -14,7 +14,7 @@ import numpy as np
 
 from hts.arrays import Array
 from hts.data import damage
-from hts.data.crops import Crop, recut
+from hts.data.crops import Crop, finish, recut
 from hts.data.dataset import Dataset
 from hts.data.hiertext import load_labelled, parse
 from hts.data.labels import LineLabel
@@ -22,10 +22,9 @@ from hts.data.packed import Packed
 from hts.errors import LabelError
 from hts.evaluation.entries import Entry
 from hts.geometry import bezier
-from hts.geometry.align import CROP_HEIGHT, Pyramid, to_line
+from hts.geometry.align import CROP_FILL, CROP_HEIGHT, Pyramid, to_line
 from hts.geometry.polygons import bounds
 from hts.io.atomic import whole_file
-from hts.spotting.pipeline import CROP_FILL
 
 BODY, ABOVE, BESIDE = 30, 11, 20  # In pixels of a strip: the line's height, and its margins.
 MAX_ASPECT = 60
@@ -125,15 +124,7 @@ class RealLines:
                 strip, body = replace(strip, text=text, chars=strip.chars[start : start + len(text)], words=words), box
         mix = np.array([[0.3, 0.59, 0.11]]) * [rng.uniform(0.3, 1.7) for _ in range(3)]
         grey = cv2.transform(strip.image, mix / mix.sum())
-        slack, loose = rng.choice([0.6, 1, 1.2]), rng.random() < 0.1
+        slack, loose = rng.choice([0.6, 1, 1.2]), rng.random() < 0.25
         crop = recut(rng, replace(strip, image=grey), body, slack, cv2.BORDER_REPLICATE, loose, self._height)
         image = 255 * (crop.image.astype(np.float32) / 255) ** (2 ** rng.uniform(-0.7, 0.7))
-        contrast = float(image.std())
-        if rng.random() < 0.3:
-            image = 255 - image
-        if rng.random() < 0.3:
-            image += contrast * rng.uniform(0.1, 0.5) * damage.clouds(rng, image.shape, rng.uniform(4, 40))
-        if rng.random() < 0.2:
-            image = damage.blur(rng, image, 1.2)
-        scale = rng.uniform(0.4, 1) if rng.random() < 0.3 else 1
-        return replace(crop, image=damage.record(rng, image, scale, contrast * rng.choice([0, 0.05, 0.15]), 0.15))
+        return finish(crop, damage.photograph(rng, 255 - image if rng.random() < 0.3 else image, 0.4))

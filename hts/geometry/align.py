@@ -12,6 +12,7 @@ from hts.geometry import bezier
 
 CROP_HEIGHT = 32
 MARGIN_ALONG, MARGIN_ACROSS = 0.3, 0.1  # In line heights, on each side.
+CROP_FILL = 0.9  # The share of a user's crop's height that its line is taken to fill: most have a margin of their own.
 _REMAP_COLUMNS = 1024  # cv2.remap takes at most 32,767 pixels a side, so long crops are cut in runs.
 
 
@@ -51,6 +52,13 @@ def crop_windows(curves: Array, rows: int = CROP_HEIGHT) -> tuple[Array, Array]:
     along, across = MARGIN_ALONG * height / length, np.full(len(curves), MARGIN_ACROSS)
     aspect = (length / height + 2 * MARGIN_ALONG) / (1 + 2 * MARGIN_ACROSS)
     return np.stack([-along, -across, 1 + along, 1 + across], -1), np.array([crop_width(a, rows) for a in aspect], int)
+
+
+def even_ground(grey: Array) -> int | None:
+    """The grey of an image's (H, W) rim, if it is mostly of one: ink that touches the edge must not be smeared out."""
+    rim = np.sort(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])).astype(int)
+    ground = int(rim[len(rim) // 2])
+    return ground if np.diff(np.searchsorted(rim, (ground - 8, ground + 9)))[0] > 0.55 * len(rim) else None
 
 
 class Pyramid:

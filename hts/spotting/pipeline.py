@@ -10,7 +10,7 @@ import numpy as np
 from hts.alphabet import Alphabet
 from hts.arrays import Array
 from hts.geometry import bezier
-from hts.geometry.align import CROP_HEIGHT, Pyramid
+from hts.geometry.align import CROP_FILL, CROP_HEIGHT, Pyramid, even_ground
 from hts.page import Line, Page, Paragraph
 from hts.spotting import layout, loose
 from hts.spotting.columns import repair
@@ -22,7 +22,6 @@ from hts.spotting.recognition import Reader, Reading, decode, read_as_given, rea
 from hts.spotting.settings import Settings
 from hts.spotting.words import build_lines
 
-CROP_FILL = 0.9  # The share of a crop's height that its line is taken to fill: a crop usually has a margin of its own.
 STACKED_PITCH = 0.72  # Stacked letters each take more line heights than this; those of a turned line take fewer.
 
 
@@ -126,13 +125,8 @@ def crop_page(line: Line, image: Array, source: str | None = None, index: int = 
 
 
 def _grey(image: Array) -> Pyramid:
-    """Where the rim is mostly of one grey, that is the ground: ink that touches the edge must not be smeared out."""
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    rim = np.sort(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])).astype(int)
-    ground = int(rim[len(rim) // 2])
-    return Pyramid(
-        grey, ground if np.diff(np.searchsorted(rim, (ground - 8, ground + 9)))[0] > 0.55 * len(rim) else None
-    )
+    return Pyramid(grey, even_ground(grey))
 
 
 def _letters_read(readings: list[Reading]) -> Array:

@@ -112,19 +112,22 @@ class Font:
         em: int = EM,
         stacked: bool = False,
         shifts: Sequence[float] = (),
+        styles: Sequence[tuple[int, int]] = (),
     ) -> Ink:
         """Draw adapted text. `tracking` is added between letters, `space` is a space's width, and any `shifts` go
-        before each character, all in ems.
+        before each character, all in ems. Any `styles` give each character its own size and drop, in pixels.
 
         Stacked letters lie on their sides, as they do in a crop taken along the reading direction.
         """
         pen, bitmaps, rows = 0.0, [], []
-        for character, shift in itertools.zip_longest(text, shifts):
+        for character, shift, style in itertools.zip_longest(text, shifts, styles):
             pen += (shift or 0) * em
             if character == " ":
                 pen += self.space(space, em) + 2 * max(tracking, 0) * em
                 continue
-            bitmap, left, top, advance = self.glyph(character, em)
+            size, drop = style or (em, 0)
+            bitmap, left, top, advance = self.glyph(character, size)
+            top += drop
             if stacked:
                 bitmap = np.rot90(bitmap)
                 left, top, advance = 0, -int(0.3 * em + len(bitmap) / 2), bitmap.shape[1] + 0.12 * em

@@ -9,10 +9,10 @@ import numpy as np
 from hts.alphabet import REPLACEMENT
 from hts.arrays import Array
 from hts.data import damage
-from hts.data.crops import Crop, recut, word_boxes
+from hts.data.crops import Crop, finish, recut, word_boxes
 from hts.data.synth import paint
 from hts.data.synth.assets import Assets
-from hts.data.synth.fonts import Font, Ink
+from hts.data.synth.fonts import EM, Font, Ink
 from hts.geometry.align import CROP_HEIGHT
 
 MARGIN = 24  # Pixels round the line, where its neighbours show.
@@ -33,8 +33,27 @@ def _upside_down(ink: Ink) -> Ink:
     return replace(ink, text=text, mask=ink.mask[::-1, ::-1], boxes=boxes)
 
 
+def _styles(rng: Random, text: str) -> list[tuple[int, int]]:
+    """For `Font.render`: now and then, words with large initials, or letters that dance."""
+    kind = rng.random()
+    if kind < 0.1:
+        style = rng.choice([(40, 0), (40, 0), (48, 0), (48, 5)])
+        return [
+            style if before == " " and c.isupper() else (EM, 0) for before, c in zip(f" {text}", text, strict=False)
+        ]
+    return [(EM, rng.randint(-2, 2)) for _ in text] if kind < 0.16 and text.replace(" ", "").isalpha() else []
+
+
+def _emboldened(ink: Ink, across: int, down: int) -> Ink:
+    """Strokes made wider and taller by this many pixels."""
+    mask = cv2.copyMakeBorder(ink.mask, 0, down, 0, across, cv2.BORDER_CONSTANT)
+    mask = cv2.dilate(mask, np.ones((down + 1, across + 1), np.uint8), anchor=(across, down))
+    growth = np.array([0, 0, across, down])
+    return replace(ink, mask=mask, boxes=ink.boxes + growth, body=ink.body + growth)
+
+
 def _surround(rng: Random, ink: Ink, neighbours: float, rules: float) -> Array:
-    """The mask with a margin that holds, by the given chances, other lines and ruled lines."""
+    """The mask with a margin that holds, by the given chances, other lines and words, and ruled lines."""
     height, width = ink.mask.shape
     mask = cv2.copyMakeBorder(ink.mask, *(MARGIN,) * 4, cv2.BORDER_CONSTANT)
     for above in (True, False):
@@ -47,6 +66,10 @@ def _surround(rng: Random, ink: Ink, neighbours: float, rules: float) -> Array:
             else:
                 start = MARGIN + height + rng.randint(1, MARGIN - rows)
                 mask[start : start + rows, MARGIN:-MARGIN] = other[:rows]
+    if width > 2 * height and rng.random() < neighbours / 3:
+        columns = min(width, MARGIN - min(MARGIN - 1, round(height * rng.uniform(0.35, 0.7))))
+        beside = mask[MARGIN:-MARGIN]
+        beside[:, :columns], beside[:, -columns:] = ink.mask[:, -columns:], ink.mask[:, :columns]
     if rng.random() < rules:
         y = MARGIN + (int(ink.baseline) + rng.randint(0, 8) if rng.random() < 0.8 else -rng.randint(2, 6))
         start = rng.choice([0, MARGIN, rng.randrange(MARGIN + width)])
@@ -80,26 +103,26 @@ class SignLines:
             ink = _foreign(rng, fonts.pick(rng, foreign=1))
         else:
             text = (texts.stackable if stacked else texts.unreadable if unreadable else texts.sign)(rng)
-            font = fonts.pick_for(rng, text, document=0.2, text=0.4, display=0.4)
+            font = fonts.pick_for(rng, text, document=0.17, text=0.38, display=0.45)
             tracking = rng.choice([0, 0, rng.uniform(-0.05, 0.05), rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
             tracking = rng.uniform(0, 0.5) if stacked else tracking
-            ink = font.render(font.adapt(text), tracking, rng.uniform(0.2, 0.6), stacked=stacked)
+            text = font.adapt(text)
+            styles = () if stacked else _styles(rng, text)
+            ink = font.render(text, tracking, rng.uniform(0.2, 0.6), stacked=stacked, styles=styles)
+            if rng.random() < 0.15:
+                ink = _emboldened(ink, rng.choice([1, 1, 2]), rng.randint(0, 1))
             ink = replace(ink, text=texts.respell(ink.text))
             if kind > 0.98 and len(text) > 2:
                 ink = _upside_down(ink)
         mask = _surround(rng, ink, 0.25, 0.08)
-        crop = _cut(rng, ink, mask, rng.choice([0.7, 1, 1.4]), self.height, outlined=False, loose=0.7 < kind < 0.88)
+        crop = _cut(rng, ink, mask, rng.choice([0.7, 1, 1.4]), self.height, outlined=False, loose=0.55 < kind < 0.97)
         ground = self.assets.backgrounds.patch(rng, *crop.image.shape)[..., 1]
         if 0.04 < kind < 0.055:
             return Crop(damage.to_bytes(ground), "", np.empty((0, 4)), np.empty((0, 4)))
         ground = ground + rng.choice([0.3, 0.6, 0.85, 0.95]) * (rng.uniform(0, 255) - ground)
-        image = paint.lettering(rng, ground, crop.image, TEXT_HEIGHT)
-        if rng.random() < 0.3:
-            image = damage.light(rng, image, rng.uniform(10, 60))
-        if rng.random() < 0.35:
-            image = damage.blur(rng, image, 1.6)
-        scale = rng.uniform(0.33, 1) if rng.random() < 0.5 else 1
-        return replace(crop, image=damage.record(rng, image, scale, rng.choice([0, 2, 5]), 0.4))
+        image, rim = paint.lettering(rng, ground, crop.image, TEXT_HEIGHT)
+        crop = replace(crop, chars=crop.chars + rim * np.array([-1, -1, 1, 1]))
+        return finish(crop, damage.photograph(rng, image, rng.uniform(0.5, 1 if len(ink.text) < 12 else 0.7)))
 
 
 class PrintLines:
@@ -127,9 +150,10 @@ class PrintLines:
 
     def __call__(self, rng: Random) -> Crop:
         ink = self._ink(rng)
-        crop = _cut(rng, ink, _surround(rng, ink, 0.45, 0.25), rng.choice([0.4, 0.7, 1]), self.height, outlined=True)
+        mask, slack = _surround(rng, ink, 0.45, 0.25), rng.choice([0.4, 0.7, 1])
+        crop = _cut(rng, ink, mask, slack, self.height, outlined=True, loose=rng.random() < 0.05)
         image = paint.printed(rng, crop.image, TEXT_HEIGHT)
         if rng.random() < 0.15:
             image = damage.blur(rng, image, 1.1)
         scale = rng.choice([1, rng.uniform(0.5, 1), rng.uniform(0.34, 0.6), rng.uniform(0.34, 0.6)])
-        return replace(crop, image=damage.record(rng, image, scale, rng.choice([0, 0, 2, 6]), 0.3))
+        return finish(crop, damage.record(rng, image, scale, rng.choice([0, 0, 2, 6]), 0.3))

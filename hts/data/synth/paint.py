@@ -39,8 +39,8 @@ def _shift(ink: Array, dx: float, dy: float) -> Array:
     return cv2.warpAffine(ink, np.array([[1, 0, dx], [0, 1, dy]]), ink.shape[::-1])
 
 
-def _grow(ink: Array, radius: float) -> Array:
-    return cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * max(1, round(radius)) + 1,) * 2))
+def _grow(ink: Array, radius: int) -> Array:
+    return cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
 
 
 def _level_apart(rng: Random, level: float, least: float) -> float:
@@ -50,8 +50,11 @@ def _level_apart(rng: Random, level: float, least: float) -> float:
     return other
 
 
-def lettering(rng: Random, ground: Array, ink: Array, size: float) -> Array:
-    """Sign writing on `ground` (H, W) or (H, W, 3): plain, outlined, hollow, shadowed, raised or glowing."""
+def lettering(rng: Random, ground: Array, ink: Array, size: float) -> tuple[Array, int]:
+    """Sign writing on `ground` (H, W) or (H, W, 3): plain, outlined, hollow, shadowed, raised, carved or glowing.
+
+    Also gives the pixels by which an outline has made the letters larger on each side.
+    """
 
     def coat(image: Array, coverage: Array, level: float, texture: float = 0) -> Array:
         colour: Array = np.full(1, level, np.float32)
@@ -65,14 +68,16 @@ def lettering(rng: Random, ground: Array, ink: Array, size: float) -> Array:
 
     behind = float(ground.mean())
     level = _level_apart(rng, behind, min(110, 30 + 1.8 * float(ground[::3, ::3].std())))
-    texture = abs(level - behind) * rng.uniform(0.05, 0.25) * (rng.random() < 0.3)
+    texture = abs(level - behind) * rng.uniform(0.05, 0.35) * (rng.random() < 0.35)
     if rng.random() < 0.15:
         ink = np.minimum(cv2.GaussianBlur(ink, (0, 0), size / 30) * 2.2, 1)
-    style = rng.random()
+    style, rim = rng.random(), 0
     if style < 0.14:
-        ground = coat(ground, _grow(ink, size * rng.uniform(0.03, 0.09)), _level_apart(rng, level, 70))
+        rim = max(1, round(size * rng.uniform(0.03, 0.09)))
+        ground = coat(ground, _grow(ink, rim), _level_apart(rng, level, 70))
     elif style < 0.19:
-        ink = _grow(ink, size * rng.uniform(0.03, 0.06)) - ink
+        rim = max(1, round(size * rng.uniform(0.03, 0.06)))
+        ink = _grow(ink, rim) - ink
     elif style < 0.37:
         dx, dy = (size * rng.uniform(-0.12, 0.12) for _ in range(2))
         shadow = np.maximum(_shift(ink, dx, dy), _shift(ink, dx / 2, dy / 2))
@@ -81,7 +86,12 @@ def lettering(rng: Random, ground: Array, ink: Array, size: float) -> Array:
         ground = coat(ground, shadow, _level_apart(rng, level, 60))
     elif style < 0.42:
         ground = coat(ground, cv2.GaussianBlur(ink, (0, 0), size / 8), level)
-    return coat(ground, ink, level, texture)
+    elif style < 0.48:  # Relief, which shows mostly by its lit and shaded edges.
+        angle, depth = rng.uniform(0, 2 * np.pi), size * rng.uniform(0.03, 0.07)
+        slope = ink - _shift(ink, depth * np.cos(angle), depth * np.sin(angle))
+        ground = coat(ground, ink * rng.uniform(0, 0.5), level, texture)
+        return coat(coat(ground, slope.clip(0) * 0.6, 255), (-slope).clip(0) * 0.7, 0), rim
+    return coat(ground, ink, level, texture), rim
 
 
 def toner(rng: Random, ink: Array, size: float) -> Array:

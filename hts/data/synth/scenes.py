@@ -149,5 +149,5 @@ class Scenes:
         if self.plain and rng.random() < 0.7:
             image[region] = ground + ink[..., None] * (255 * (ground[len(ground) // 2].mean() < 128) - ground)
         else:
-            image[region] = paint.lettering(rng, ground, ink, size)
+            image[region] = paint.lettering(rng, ground, ink, size)[0]
         return True

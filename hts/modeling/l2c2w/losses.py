@@ -11,7 +11,7 @@ from hts.modeling.l2c2w.alignment import PAD, anchor, force_align
 from hts.modeling.l2c2w.recognizer import Recognizer
 from hts.spotting.draft import draft
 
-WEIGHTS = {"loss_ctc": 1.0, "loss_char": 0.3, "loss_char_box": 1.5, "loss_word_box": 1.0}
+WEIGHTS = {"loss_ctc": 1.0, "loss_char": 0.3, "loss_char_box": 2.5, "loss_word_box": 1.0}
 CORRUPTION = 0.05  # The share of draft characters replaced at random before the decoder sees them.
 WRONG_LABEL = 3.0  # A careless label that costs this much a character more than the batch's median is dropped.
 
