@@ -39,7 +39,10 @@ def test_a_short_run_lowers_every_loss_resumes_and_exports(train_net, assets, tm
     for parameter in model.parameters():
         if parameter.requires_grad and parameter.ndim > 1:
             parameter.data += 0.6 * parameter.data.std() * torch.randn_like(parameter)
-    model.detector.queries.classify[-1].bias.data += 3
+    # Noise alone leaves these heads about as good as a short run makes them.
+    queries, decoder = model.detector.queries, model.recognizer.decoder
+    for head in (queries.classify, queries.location_head, queries.shape_head, decoder.box_head, decoder.margin_head):
+        head[-1].bias.data += 3
     spoilt = tmp_path / "spoilt.pth"
     torch.save({"model": model.state_dict(), "description": Description(model).state_dict()}, spoilt)
 
