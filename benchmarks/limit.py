@@ -68,7 +68,7 @@ def main() -> None:
     args = parser.parse_args()
     engine = Watched(folder := ModelFolder.open(SHIPPED), None)
     engine.calls = []
-    costs, pipeline = unit_costs(folder, engine), Pipeline(engine, folder.alphabet, folder.settings)
+    costs, pipeline = unit_costs(folder, engine), Pipeline(engine, folder.alphabet, folder.settings, folder.spelling())
     print("| Set | GFLOP an image | Limit, ms | Measured, ms | Outside the networks |\n|---|---|---|---|---|")
     for dataset in args.datasets:
         images = list(map(load_image, list(expand(dataset / "images"))[:: args.every]))

@@ -25,6 +25,8 @@ class Spotter:
         engine: "onnx" or "torch"; by default ONNX Runtime on the CPU and PyTorch elsewhere.
         threads: CPU threads for each call; by default one for each core available. OpenCV has one pool for the
             whole process, and a number given here sets that too.
+        spelling: whether letters in doubt are settled by how words are usually spelt. Turn it off for text that is
+            all codes, such as number plates.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class Spotter:
         device: str = "cpu",
         engine: str | None = None,
         threads: int | None = None,
+        spelling: bool = True,
     ) -> None:
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be at least 1, not {threads}")
@@ -40,7 +43,10 @@ class Spotter:
             cv2.setNumThreads(threads)
         folder = ModelFolder.open(SHIPPED if model is None else model)
         name = engine or ("onnx" if str(device) == "cpu" else "torch")
-        self._pipeline = Pipeline(_load_engine(name, folder, str(device), threads), folder.alphabet, folder.settings)
+        table = folder.spelling() if spelling else None
+        self._pipeline = Pipeline(
+            _load_engine(name, folder, str(device), threads), folder.alphabet, folder.settings, table
+        )
         self._lanes = Lanes(self._pipeline)
 
     def __call__(self, image: Source, dpi: float = PDF_DPI) -> Page:

@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument("--unseen", type=Path, nargs="+", default=[], help="more sets, never trained on and used whole")
     args = parser.parse_args()
     folder = ModelFolder.open(args.model)
-    pipeline = Pipeline(OnnxEngine(folder, None), folder.alphabet, folder.settings)
+    pipeline = Pipeline(OnnxEngine(folder, None), folder.alphabet, folder.settings, folder.spelling())
     datasets = [Dataset(path, "val") for path in args.datasets] + list(map(Dataset, args.unseen))
     tables = [np.array(list(observe(pipeline, dataset))) for dataset in datasets]
     table = np.concatenate(tables)

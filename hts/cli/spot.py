@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here in place of standard output")
     parser.add_argument("--dpi", type=positive, default=200, help="at which PDFs are rendered; default: 200")
     parser.add_argument("--crops", action="store_true", help="each image is one word or line: read it whole")
+    parser.add_argument("--no-spelling", dest="spelling", action="store_false", help="the text is all codes, not words")
     parser.add_argument("--draw", type=Path, metavar="DIR", help="also save a picture of each result here")
     parser.add_argument("--levels", type=levels, default=DRAWN, help=f"to draw; default: {','.join(DRAWN)}")
     parser.add_argument("--reading", choices=READINGS, default="captions", help="how to draw it; default: captions")
@@ -67,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
     inputs = Inputs(files)
     output = whole_file(inputs.spare(args.output)) if args.output else nullcontext(sys.stdout.buffer)
     warnings.filterwarnings("ignore", module="PIL")  # A damaged file gets one line, of ours.
-    lanes = hts.Spotter(args.model, args.device, args.engine, args.threads)._lanes
+    lanes = hts.Spotter(args.model, args.device, args.engine, args.threads, args.spelling)._lanes
     progress, clear_bar = _progress_bar(len(files) > 1 and sys.stderr.isatty())
     failures: list[str] = []
     named: dict[str, str] = {}

@@ -98,10 +98,8 @@ def photograph(rng: Random, image: Array, harm: float) -> Array:
         image = image + contrast * rng.uniform(0.1, 0.5) * clouds(rng, image.shape, unit * rng.uniform(3, 40))
     if rng.random() < 0.45 * harm:
         radius = unit * (0.8 + harm)
-        if rng.random() < 0.4:  # Light adds up before the camera's curve, so bright parts swell into dark ones.
-            image = cv2.sqrt(blur(rng, image * image, radius))
-        else:
-            image = blur(rng, image, radius)
+        # Light adds up before the camera's curve, so bright parts may swell into dark ones.
+        image = cv2.sqrt(blur(rng, image * image, radius)) if rng.random() < 0.4 else blur(rng, image, radius)
     if rng.random() < 0.15:
         image = image + rng.uniform(0.5, 2) * (image - cv2.GaussianBlur(image, (0, 0), unit * rng.uniform(1, 3)))
     scale = 2 ** rng.uniform(-1.6, 0) if rng.random() < 0.6 * harm else 1

@@ -15,10 +15,10 @@ from torch import Tensor, nn
 from hts.modeling.engine import networks
 from hts.modeling.l2c2w.recognizer import Recognizer
 from hts.modeling.udp.detector import Detector
-from hts.modeling.weights import HALVES, build_halves, inherited_settings, read_halves
+from hts.modeling.weights import HALVES, build_halves, inherited, read_halves
 from hts.spotting.engine import NETWORKS
 from hts.spotting.layout import NEIGHBOURS, PAIR_FEATURES
-from hts.spotting.model_folder import WEIGHTS, ModelFolder, write_model_folder
+from hts.spotting.model_folder import SPELLING, WEIGHTS, ModelFolder, write_model_folder
 
 VARYING = {  # The axes of each input whose size varies.
     "images": (1, 2),
@@ -39,7 +39,7 @@ VARYING = {  # The axes of each input whose size varies.
 def export(sources: Sequence[str | Path], folder: Path, int8: Sequence[str] = ()) -> None:
     """Write the halves that `read_halves` finds in `sources` as a model folder.
 
-    With sample images or folders in `int8`, the encoder's graph is quantized.
+    With sample images or folders in `int8`, the recognizer's graphs are quantized.
     """
     detector, recognizer = build_halves(read_halves(sources))
     whole = nn.ModuleDict(dict(zip(HALVES, (detector, recognizer), strict=True)))
@@ -54,13 +54,15 @@ def export(sources: Sequence[str | Path], folder: Path, int8: Sequence[str] = ()
         _point_at_weights(graph, keys, files[WEIGHTS])
         files[f"{name}.onnx"] = graph.SerializeToString()
     halves = {"detector": detector.settings, "recognizer": recognizer.settings}
-    settings = inherited_settings(sources)
+    settings, spelling = inherited(sources)
+    if spelling:
+        files[SPELLING] = spelling.to_bytes()
     if int8:
-        from hts.modeling.quantize import int8_encoder
+        from hts.modeling.quantize import int8_graphs
 
         with tempfile.TemporaryDirectory() as scratch:
             write_model_folder(Path(scratch), halves, settings, files)
-            files["encoder.onnx"] = int8_encoder(ModelFolder.open(scratch), int8)
+            files |= int8_graphs(ModelFolder.open(scratch), int8)
     write_model_folder(folder, halves, settings, files)
 
 

@@ -14,6 +14,7 @@ from hts.spotting.detection import Lines
 from hts.spotting.pipeline import Pipeline
 from hts.spotting.recognition import Decoded
 from hts.spotting.settings import Settings
+from hts.spotting.spelling import Spelling
 
 
 @runtime_checkable
@@ -28,8 +29,10 @@ class SelfDecoding(Protocol):
 class ModulePipeline(Pipeline):
     """Each half may be of either kind."""
 
-    def __init__(self, detector: nn.Module, recognizer: nn.Module, settings: Settings) -> None:
-        super().__init__(TorchEngine(detector, recognizer), recognizer.alphabet, settings)  # type: ignore[arg-type]
+    def __init__(
+        self, detector: nn.Module, recognizer: nn.Module, settings: Settings, spelling: Spelling | None = None
+    ) -> None:
+        super().__init__(TorchEngine(detector, recognizer), recognizer.alphabet, settings, spelling)  # type: ignore[arg-type]
         self.unified = detector if isinstance(detector, UnifiedDetector) else None
         self.straightens = isinstance(detector, Detector)
         if isinstance(recognizer, SelfDecoding):

@@ -15,6 +15,7 @@ from hts.modeling.l2c2w.recognizer import Recognizer
 from hts.modeling.udp.detector import Detector
 from hts.spotting.model_folder import DESCRIPTION, SHIPPED, WEIGHTS, ModelFolder
 from hts.spotting.settings import Settings
+from hts.spotting.spelling import Spelling
 
 CHECKPOINT_VERSION = 1
 HALVES = "detector", "recognizer"
@@ -63,10 +64,13 @@ def read_halves(sources: Iterable[str | Path]) -> dict[str, Half]:
     return halves
 
 
-def inherited_settings(sources: Iterable[str | Path]) -> Settings:
-    """The thresholds and calibration of the last model folder among the sources, or else the shipped model's."""
+def inherited(sources: Iterable[str | Path]) -> tuple[Settings, Spelling | None]:
+    """The settings and spelling table of the last model folder among the sources, or else the shipped model's."""
     folders = [path for path in (SHIPPED, *map(resolve, sources)) if (path / DESCRIPTION).exists()]
-    return ModelFolder.open(folders[-1]).settings if folders else Settings()
+    if not folders:
+        return Settings(), None
+    folder = ModelFolder.open(folders[-1])
+    return folder.settings, folder.spelling()
 
 
 def load_half(module: nn.Module, name: str, half: Half) -> None:

@@ -6,7 +6,7 @@ from hts.alphabet import BLANK
 from hts.arrays import Array
 
 FRAME = 4  # Crop pixels to a frame of the encoder.
-DOUBT = np.log(0.15)  # A frame where blank wins is still offered if a character is this likely.
+DOUBT = np.log(0.04)  # A frame where blank wins is still offered if a character is this likely.
 
 
 def draft(log_probs: Array) -> tuple[Array, Array]:
@@ -20,11 +20,12 @@ def draft(log_probs: Array) -> tuple[Array, Array]:
     live = strength > np.minimum(log_probs[..., BLANK], DOUBT)
     begins = np.ones_like(live)
     begins[:, 1:] = (classes[:, 1:] != classes[:, :-1]) | ~live[:, :-1]
-    # A doubtful frame between two sure ones of one character is the blank that doubles it.
-    begins[:, 2:] |= wins[:, 2:] & ~wins[:, 1:-1] & wins[:, :-2]
+    # Doubtful frames between two sure ones of one character are the blank that doubles it.
+    won, begun = (np.maximum.accumulate(x * np.arange(1, x.shape[1] + 1), 1) for x in (wins, begins))
+    begins[:, 1:] |= wins[:, 1:] & ~wins[:, :-1] & (won[:, :-1] >= begun[:, 1:])
     frames = np.flatnonzero(live)
     runs = begins.cumsum()[frames]
-    order = np.lexsort((-strength.ravel()[frames], runs))
+    order = np.lexsort((-strength.ravel()[frames], ~wins.ravel()[frames], runs))
     offered = np.zeros_like(live)
     offered.flat[frames[order][np.unique(runs[order], return_index=True)[1]]] = True
     return offered, classes

@@ -24,7 +24,7 @@ class Lanes:
 
     @cached_property
     def _lane(self) -> Pipeline:
-        return Pipeline(self.whole.engine.for_a_lane(), self.whole.alphabet, self.whole.settings)
+        return Pipeline(self.whole.engine.for_a_lane(), self.whole.alphabet, self.whole.settings, self.whole.spelling)
 
     def spot(self, pictures: Iterable[Picture]) -> Iterator[tuple[Page, Picture]]:
         """In order. The first is read before another is taken, and an unreadable one raises only in its turn."""

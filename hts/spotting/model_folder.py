@@ -1,5 +1,5 @@
 """A model on disk: `model.json` describes it, the weights are one safetensors file, and each network is an
-ONNX graph that points into that file.
+ONNX graph that points into that file. A spelling table is optional.
 """
 
 import hashlib
@@ -12,9 +12,10 @@ from typing import Any
 from hts.alphabet import Alphabet
 from hts.errors import ModelError
 from hts.spotting.settings import Settings
+from hts.spotting.spelling import Spelling
 
 FORMAT_VERSION = 1
-DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
+DESCRIPTION, WEIGHTS, SPELLING = "model.json", "weights.safetensors", "spelling.npz"
 SHIPPED = Path(__file__).parents[1] / "weights"
 
 
@@ -52,6 +53,9 @@ class ModelFolder:
         if hashlib.sha256(content).hexdigest() != self.digests.get(name):
             raise ModelError(f"{self.path / name}: damaged, or from another model (its SHA-256 differs)")
         return content
+
+    def spelling(self) -> Spelling | None:
+        return Spelling.from_bytes(self.read(SPELLING)) if SPELLING in self.digests else None
 
 
 def write_model_folder(path: Path, halves: dict[str, Any], settings: Settings, files: dict[str, bytes]) -> None:

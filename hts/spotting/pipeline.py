@@ -12,7 +12,7 @@ from hts.arrays import Array
 from hts.geometry import bezier
 from hts.geometry.align import CROP_FILL, CROP_HEIGHT, Pyramid, even_ground
 from hts.page import Line, Page, Paragraph
-from hts.spotting import layout, loose
+from hts.spotting import layout, looks, loose
 from hts.spotting.columns import repair
 from hts.spotting.detection import Lines, detect
 from hts.spotting.engine import Engine
@@ -20,6 +20,7 @@ from hts.spotting.mending import cut_at_gutters, join_pieces
 from hts.spotting.order import reading_order, upright
 from hts.spotting.recognition import Reader, Reading, decode, read_as_given, read_lines
 from hts.spotting.settings import Settings
+from hts.spotting.spelling import Speller, Spelling
 from hts.spotting.words import build_lines
 
 STACKED_PITCH = 0.72  # Stacked letters each take more line heights than this; those of a turned line take fewer.
@@ -30,9 +31,12 @@ class Pipeline:
 
     straightens = True  # Whether there is a detector to outline the text in a loose crop.
 
-    def __init__(self, engine: Engine, alphabet: Alphabet, settings: Settings) -> None:
-        self.engine, self.alphabet, self.settings = engine, alphabet, settings
-        self.reader = Reader(partial(decode, engine), CROP_HEIGHT, engine.workers, engine.columns)
+    def __init__(
+        self, engine: Engine, alphabet: Alphabet, settings: Settings, spelling: Spelling | None = None
+    ) -> None:
+        self.engine, self.alphabet, self.settings, self.spelling = engine, alphabet, settings, spelling
+        speller = Speller(spelling, alphabet) if spelling else None
+        self.reader = Reader(partial(decode, engine, speller), CROP_HEIGHT, engine.workers, engine.columns)
 
     def detect(self, image: Array) -> Lines:
         return join_pieces(detect(self.engine, image, self.settings))
@@ -63,7 +67,10 @@ class Pipeline:
         found, readings = repair(
             found, readings, lambda c: read_as_given(self.reader, [grey] * len(c), c), self.alphabet
         )
-        return found, [r._replace(curves=_turned_back(r.curves, quarters, image)) if quarters else r for r in readings]
+        readings = [r._replace(curves=_turned_back(r.curves, quarters, image)) if quarters else r for r in readings]
+        if len(readings) <= looks.CROWDED:
+            readings = looks.look_again(self.reader, [image] * len(readings), readings)
+        return found, readings
 
     def _find(self, image: Array) -> tuple[Lines, list[Reading], Pyramid]:
         found, grey = self.detect(image), _grey(image)
@@ -108,6 +115,7 @@ class Pipeline:
                 owners, self._read_found([greys[i] for i in owners], curves, chances[:, 1]), strict=True
             ):
                 readings[i] = loose.better(readings[i], again)
+        readings = looks.look_again(self.reader, crops, readings)
         settings = replace(self.settings, keep_line=0, keep_word=0)  # The caller has said that there is text.
         return build_lines(readings, np.ones(len(crops)), np.zeros(len(crops), bool), sizes, self.alphabet, settings)
 

@@ -10,10 +10,11 @@ import numpy as np
 from hts.alphabet import BLANK, SPACE, UNKNOWN
 from hts.arrays import Array
 from hts.geometry import bezier
-from hts.geometry.align import Pyramid, crop_windows
+from hts.geometry.align import USUAL, Pyramid, View, crop_windows, plainest_grey
 from hts.spotting.draft import draft
 from hts.spotting.engine import Engine
 from hts.spotting.scores import clarity
+from hts.spotting.spelling import Speller
 
 WIDEST, WINDOW, SHARED = 2560, 1536, 320  # In columns: wider crops are read in windows, which share this many.
 SURE = 0.8  # A line whose average character is less likely than this is also read from its other end.
@@ -62,10 +63,10 @@ def read_lines(reader: Reader, pyramids: Sequence[Pyramid], curves: Array, doubt
     return readings
 
 
-def read_as_given(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) -> list[Reading]:
+def read_as_given(reader: Reader, pyramids: Sequence[Pyramid], curves: Array, view: View = USUAL) -> list[Reading]:
     if not len(curves):
         return []
-    windows, widths = crop_windows(curves, reader.height)
+    windows, widths = crop_windows(curves, reader.height, view)
     by_width = defaultdict(list)
     for index in np.argsort(-widths, kind="stable").tolist():
         by_width[int(widths[index])].append(index)
@@ -77,7 +78,8 @@ def read_as_given(reader: Reader, pyramids: Sequence[Pyramid], curves: Array) ->
     ]
 
     def read(batch: list[int]) -> tuple[list[Decoded], list[float]]:
-        crops = np.stack([pyramids[i].align(curves[i], windows[i], widths[i], reader.height) for i in batch])
+        cut = (pyramids[i].align(curves[i], windows[i], widths[i], reader.height) for i in batch)
+        crops = np.stack([crop if crop.ndim == 2 else plainest_grey(crop) for crop in cut])
         return _decode_any(reader, crops), list(map(clarity, crops))
 
     spans = (windows[:, 2:] - windows[:, :2]) * np.c_[reader.height / widths, np.ones(len(widths))]
@@ -124,7 +126,7 @@ def join(pieces: Sequence[Decoded], starts: Array, width: float) -> Decoded:
     return classes, scores, boxes, outlines
 
 
-def decode(engine: Engine, crops: Array) -> Iterator[Decoded]:
+def decode(engine: Engine, speller: Speller | None, crops: Array) -> Iterator[Decoded]:
     """For each of the uint8 crops (B, 32, W): classes, scores, boxes and outlines, the last two in crop heights."""
     features, log_probs = engine.run("encoder", crops)
     offered, drafted = draft(log_probs)
@@ -136,7 +138,10 @@ def decode(engine: Engine, crops: Array) -> Iterator[Decoded]:
     checked, boxes, outlines = engine.run("decoder", features, log_probs[rows, frames], frames, previous)
     classes, scores = checked.argmax(-1), np.exp(checked.max(-1))
     positions = np.arange(frames.shape[1])
-    live, gap = positions < counts[:, None], (classes == BLANK) | (classes == SPACE)
+    live = positions < counts[:, None]
+    if speller:
+        speller.revise(checked, live, classes, scores)
+    gap = (classes == BLANK) | (classes == SPACE)
     # A deletion that the decoder is unsure of, like a space, casts doubt on the letter before it, or else the first.
     letter = live & ~gap
     nearest = np.maximum(np.maximum.accumulate(positions * letter, 1), letter.argmax(1)[:, None])

@@ -12,6 +12,7 @@ from hts.modeling.pipeline import ModulePipeline
 from hts.modeling.udp.losses import SceneBatch, detector_losses
 from hts.page import Page
 from hts.spotting.settings import Settings
+from hts.spotting.spelling import Spelling
 
 Criterion = Callable[[Any, Any], dict[str, Tensor]]
 
@@ -30,6 +31,7 @@ class HTS(nn.Module):
         self.detector, self.recognizer = detector, recognizer
         self.detector_criterion, self.recognizer_criterion = detector_criterion, recognizer_criterion
         self.pipeline_settings = Settings()
+        self.spelling: Spelling | None = None
 
     def forward(self, batched_inputs: list[Any]) -> dict[str, Tensor] | list[dict[str, Page]]:
         """In training, the losses of a list that holds one `SceneBatch` and any number of `CropBatch`.
@@ -53,7 +55,7 @@ class HTS(nn.Module):
     def _pages(self, records: list[dict[str, Any]]) -> list[dict[str, Page]]:
         if self.detector is None or self.recognizer is None:
             raise ModelError("spotting needs both a detector and a recognizer")
-        pipeline = ModulePipeline(self.detector, self.recognizer, self.pipeline_settings)
+        pipeline = ModulePipeline(self.detector, self.recognizer, self.pipeline_settings, self.spelling)
         pages = []
         for record in records:
             image = load_image(record["image" if "image" in record else "file_name"])

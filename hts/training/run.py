@@ -18,7 +18,7 @@ from fvcore.common.checkpoint import Checkpointer
 from hts.alphabet import REPLACEMENT
 from hts.errors import ModelError
 from hts.modeling.export import export
-from hts.modeling.weights import HALVES, Half, build_halves, inherited_settings, load_half, read_halves
+from hts.modeling.weights import HALVES, Half, build_halves, inherited, load_half, read_halves
 from hts.training.checkpoints import WholeCheckpointer
 from hts.training.meta_arch import HTS
 from hts.training.trainer import Trainer
@@ -71,7 +71,7 @@ def build_model(cfg: Any) -> HTS:
         if name not in saved:
             raise ModelError(f'train.init_checkpoint has no {name}: give a list, such as ["shipped", ...]')
         load_half(half, name, saved[name])
-    model.pipeline_settings = inherited_settings(sources)
+    model.pipeline_settings, model.spelling = inherited(sources)
     device = cfg.train.device
     if device == "auto":
         device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -85,7 +85,8 @@ def evaluate(cfg: Any, model: HTS) -> dict[str, Any]:
         detector, recognizer = build_halves(read_halves(["shipped"]) | saved)
         whole = HTS(model.detector or detector, model.recognizer or recognizer).to(next(model.parameters()).device)
         # Evaluation hands every part back in the mode of the whole.
-        whole.pipeline_settings, model = model.pipeline_settings, whole.train(model.training)
+        whole.pipeline_settings, whole.spelling = model.pipeline_settings, model.spelling
+        model = whole.train(model.training)
     results = inference_on_dataset(model, instantiate(cfg.dataloader.test), instantiate(cfg.dataloader.evaluator))
     print_csv_format(results)
     return dict(results)
