@@ -1,4 +1,4 @@
-"""Word-crop accuracy of the decoder and of its CTC draft, comparing only letters and digits, without case."""
+"""Word-crop accuracy of the CTC draft, the decoder and spelling, comparing only letters and digits, without case."""
 
 import argparse
 import json
@@ -51,7 +51,8 @@ def main() -> None:
     args = parser.parse_args()
     model = ModelFolder.open(args.model)
     pipelines = [Pipeline(kind(model, None), model.alphabet, model.settings) for kind in (DraftEngine, OnnxEngine)]
-    print("| Set | Crops | CTC draft | Decoder | Time a crop |\n|---|---|---|---|---|")
+    pipelines.append(Pipeline(pipelines[1].engine, model.alphabet, model.settings, model.spelling()))
+    print("| Set | Crops | CTC draft | Decoder | With spelling | Time a crop |\n|---|---|---|---|---|---|")
     for folder in args.datasets:
         crops, texts = zip(*labelled_crops(folder), strict=True)
         cells = []

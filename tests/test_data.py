@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from conftest import SHARED, needs_shared
 
-from hts.data.crops import Crop, recut
+from hts.data.crops import Crop, finish, recut
 from hts.data.dataset import Dataset, select
 from hts.data.grouping import group_words
 from hts.data.hiertext import parse
@@ -120,3 +120,14 @@ def test_real_labels_give_finite_curves(name):
     lines = [line for entry in Dataset(SHARED / "data" / name, "val").records() for line in parse(entry).lines]
     assert len(lines) > 300
     assert all(np.isfinite(line.curves).all() for line in lines)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_loose_crop_keeps_its_letters_inside_the_picture(assets, seed):
+    ink = assets.fonts.roles["document"][0].render("HEM8")
+    strip = Crop(np.pad(ink.mask, 30), ink.text, ink.boxes + 30, np.full((1, 4), np.nan))
+    crop = recut(Random(seed), strip, ink.body + 30, 1, cv2.BORDER_CONSTANT, loose=True)
+    assert crop.beyond > 0
+    filled = finish(crop, crop.image).image.astype(int)
+    assert np.abs(filled - crop.image).sum() < 0.1 * crop.image.sum()
+    assert (filled[:, : crop.beyond] == filled[:, :1]).all()

@@ -18,6 +18,7 @@ from typing import Any
 import cv2
 from detectron2.config import LazyConfig, instantiate
 from detectron2.utils.file_io import PathManager
+from fontTools.subset import Subsetter
 from fontTools.ttLib import TTFont
 
 from hts.arrays import Array
@@ -33,9 +34,10 @@ PURE_PYTHON = "detectron2 fvcore iopath yacs omegaconf hydra antlr4 termcolor ta
 WHEELS = ["shapely", "pycocotools"]
 PLATFORMS = ["manylinux_2_28_x86_64", "manylinux_2_24_x86_64", "manylinux2014_x86_64"]
 PHOTO_SCALE, PHOTO_QUALITY, STRIP_QUALITY = 0.75, 12, 42
+MOST_GLYPHS = 1000  # About as many as are kept of a Chinese, Japanese or Korean font.
 # HTS uses none of detectron2's compiled operators, but its start-up log asks how they were built.
 NO_OPERATORS = 'get_compiler_version = get_cuda_version = lambda: "none"\nhas_cuda = lambda: False\n'
-SKIP = shutil.ignore_patterns("__pycache__", "*.so", "csrc", "model_zoo")
+SKIP = shutil.ignore_patterns("__pycache__", "*.so", "*.onnx", "csrc", "model_zoo")
 
 
 def webp(image: Array, quality: int) -> Array:
@@ -70,6 +72,10 @@ def pack_assets(source: Path, target: Path) -> None:
         font = TTFont(path, recalcBBoxes=False)
         for table in {"GPOS", "GSUB", "GDEF", "kern", "DSIG"} & set(font.keys()):
             del font[table]
+        if len(codes := list(font.getBestCmap())) > 2 * MOST_GLYPHS:
+            subsetter = Subsetter()
+            subsetter.populate(unicodes=codes[:: len(codes) // MOST_GLYPHS])
+            subsetter.subset(font)
         font.flavor = None
         path.unlink()
         font.save(path.with_suffix(".ttf"))

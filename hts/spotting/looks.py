@@ -11,14 +11,14 @@ from hts.spotting.recognition import Reader, Reading, read_as_given
 
 VIEWS = View(stretch=1.4), View(stretch=1.1, height=0.82)
 DOUBTFUL = 0.9  # A line is looked at again if it is less likely than this to be right,
-HOPELESS = 0.3  # unless its merit is under this,
-LONGEST = 24  # or it has more characters than this.
+LONGEST = 24  # unless it has more characters than this.
 CROWDED = 30  # A picture of more lines is taken for a document, on which this costs much and gains little.
 
 
 def is_doubtful(reading: Reading) -> bool:
-    unlikely = bool(np.prod(reading.scores * (reading.classes != UNKNOWN)) < DOUBTFUL)
-    return unlikely and len(reading.classes) <= LONGEST and reading.merit() >= HOPELESS
+    """Not one that is surely in another script: a further look could only pass it off as Latin."""
+    count, foreign = len(reading.classes), reading.scores @ (reading.classes == UNKNOWN)
+    return not count or (count <= LONGEST and foreign < count / 3 and reading.chance() < DOUBTFUL)
 
 
 def agreed(readings: Sequence[Reading]) -> Reading:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hts.alphabet import SPACE, UNKNOWN
+from hts.alphabet import SPACE
 from hts.arrays import Array
 from hts.geometry import bezier
 from hts.spotting.detection import Lines, look
@@ -19,8 +19,7 @@ SPAN = 0.7  # The least share of the crop's long side that the line must run alo
 
 def is_doubtful(reading: Reading, crop: Array) -> bool:
     sparse = len(reading.scores) < 1 + (crop.shape[1] > crop.shape[0])  # One character would not fill a wide crop.
-    unlikely = bool(np.prod(reading.scores * (reading.classes != UNKNOWN)) < DOUBTFUL)
-    return (sparse or unlikely) and max(crop.shape[:2]) <= LONGEST * min(crop.shape[:2])
+    return (sparse or reading.chance() < DOUBTFUL) and max(crop.shape[:2]) <= LONGEST * min(crop.shape[:2])
 
 
 def spanning_lines(engine: Engine, crop: Array, settings: Settings) -> Lines:

@@ -32,6 +32,10 @@ class Reading(NamedTuple):
     outlines: Array  # (K, 4), with a word's margin.
     clarity: float  # From 0 to 1: how nearly its crop is ink of one grey on an even ground.
 
+    def chance(self) -> float:
+        """That all its characters are right. Unknown ones count as wrong."""
+        return float(np.prod(self.scores * (self.classes != UNKNOWN)))
+
     def merit(self) -> float:
         """The mean chance of its characters. Unknown ones count as wrong, and short readings for less."""
         letters = self.classes != SPACE
