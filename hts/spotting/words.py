@@ -88,6 +88,15 @@ def _union(boxes: Array, starts: Array) -> Array:
     return np.hstack([np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)])
 
 
+def _enclosing(words: Words, outlines: Array, curves: Array, margin: float) -> Array:
+    """The letters' boxes (K, 4), grown by `margin` as far as their words' `outlines` (W, 4) allow."""
+    length, height = bezier.size(curves)
+    step = margin * (outlines[:, 3:] - outlines[:, 1:2]) * np.c_[height / length, np.ones(len(curves))][words.owners]
+    step, outlines = (x.repeat(words.lengths, 0) for x in (step, outlines))
+    low, high = words.boxes[:, :2], words.boxes[:, 2:]
+    return np.hstack([low - (low - outlines[:, :2]).clip(0, step), high + (outlines[:, 2:] - high).clip(0, step)])
+
+
 def _judge(words: Words, readings: Sequence[Reading], chances: Array, settings: Settings) -> tuple[Array, Array]:
     """Each word's score (W,), and the indices of those that are plausible."""
 
@@ -118,8 +127,9 @@ def build_lines(
         return lines
     curves, owners, scores = np.stack([reading.curves for reading in readings]), words.owners[kept], scores[kept]
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    word_boxes, bent = _union(words.outlines, words.starts)[kept], _points_per_side(curves)
-    boxes = np.vstack([words.boxes, word_boxes, _union(word_boxes, firsts)])
+    outlines, bent = _union(words.outlines, words.starts), _points_per_side(curves)
+    letters = _enclosing(words, outlines, curves, settings.char_margin)
+    boxes = np.vstack([letters, outlines[kept], _union(outlines[kept], firsts)])
     line = np.concatenate([words.owners.repeat(words.lengths), owners, owners[firsts]])
     counts = np.where(np.arange(len(line)) < len(words.boxes), 2, bent[line])
     polygons = iter(_polygons(curves[line], boxes, counts, stacked[line], sizes[line]))
