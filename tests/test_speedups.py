@@ -14,6 +14,7 @@ import hts
 from hts.io.images import Picture, load_image
 from hts.modeling.engine import TorchEngine
 from hts.modeling.gathering import Gatherer
+from hts.modeling.quantize import QUANTIZED
 from hts.modeling.weights import build_halves, read_halves
 from hts.spotting import detection
 from hts.spotting.lanes import Lanes
@@ -67,7 +68,7 @@ def test_calls_that_wait_together_share_a_batch_and_an_error():
 
 def test_the_gpus_path_reads_the_same_on_a_cpu(spotter, monkeypatch):
     folder, halves = ModelFolder.open(SHIPPED), build_halves(read_halves(["shipped"]))
-    pipeline = Pipeline(TorchEngine(*halves, accelerate=True), folder.alphabet, folder.settings)
+    pipeline = Pipeline(TorchEngine(*halves, accelerate=True), folder.alphabet, folder.settings, folder.spelling())
     for page, picture in Lanes(pipeline).spot(map(Picture, CARDS[:4])):
         expected = spotter(picture.pixels)
         assert page.text == expected.text
@@ -78,9 +79,10 @@ def test_the_gpus_path_reads_the_same_on_a_cpu(spotter, monkeypatch):
 
 def test_int8_gives_the_same_with_and_without_vnni():
     """`x64quantprecision` makes any x86 CPU use sums that cannot overflow, as one with VNNI always does."""
-    graph = onnx.load(SHIPPED / "encoder.onnx")
-    weights = [onnx.numpy_helper.to_array(t) for t in graph.graph.initializer if t.data_type == onnx.TensorProto.INT8]
-    assert 0 < 2 * 255 * max(np.abs(w.astype(int)).max() for w in weights) < 2**15
+    for name in QUANTIZED:
+        stored = onnx.load(SHIPPED / f"{name}.onnx").graph.initializer
+        weights = [onnx.numpy_helper.to_array(t) for t in stored if t.data_type == onnx.TensorProto.INT8]
+        assert 0 < 2 * 255 * max(np.abs(w.astype(int)).max() for w in weights) < 2**15
     crops, outputs = np.stack([card[34:66, :, 0] for card in CARDS]), []
     for exact in "01":
         options = onnxruntime.SessionOptions()

@@ -24,6 +24,7 @@ SPELLINGS, REMOTE = 256, 1e-4  # The most that are tried, and the least chance o
 # A spelling is weighed by its chance against that of random letters, each one of CHOICES, to the power STRENGTH.
 # Codes and names may be anything, so no spelling counts for less than FLOOR. A number counts for NUMBER.
 STRENGTH, CHOICES, FLOOR, NUMBER = 0.7, 20.0, 0.03, 1.0
+DROPPED = 0.5  # A spelling counts for this much for each letter that it leaves out: ink is seldom there for nothing.
 _FACTORS = np.cumprod(np.full(LONGEST + 1, 2654435761, np.uint32), dtype=np.uint32)
 
 
@@ -134,7 +135,7 @@ class Speller:
         self, weights: Array, chances: Array, grouped: Array, spellings: Array, beliefs: Array
     ) -> tuple[Array, Array]:
         """One word's classes and scores (L,), from its chances by class and by symbol and its weighed spellings."""
-        weighed = beliefs * weights
+        weighed = beliefs * weights * DROPPED ** np.count_nonzero((spellings == NOTHING) & (grouped.argmax(1) > 0), 1)
         best, positions = spellings[weighed.argmax()], np.arange(len(chances))
         untried = max(0, 1 - beliefs.sum()) * FLOOR**STRENGTH
         own = grouped[positions, best]
