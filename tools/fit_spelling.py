@@ -2,8 +2,8 @@
 
 import argparse
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +30,7 @@ def words_in(text: str) -> list[Word]:
 
 def ranked(path: Path) -> dict[Word, float]:
     """Zipf's law, for a list that has the most frequent word first."""
-    counts: dict[Word, float] = Counter()  # type: ignore[assignment]
+    counts: dict[Word, float] = defaultdict(float)
     for rank, line in enumerate(path.read_text(encoding="utf-8").splitlines()):
         for word in words_in(line):
             counts[word] += 1 / (rank + FLATTEN)
@@ -49,9 +49,9 @@ def _stored(chances: Array) -> Array:
     return (-np.log(chances) / STEP).round().clip(0, 255).astype(np.uint8)
 
 
-def fit(sources: Iterable[tuple[float, dict[Word, float]]]) -> Spelling:
+def fit(sources: Iterable[tuple[float, Mapping[Word, float]]]) -> Spelling:
     """From each source's share and its counts of words. The letters' chances count each word once."""
-    shares: dict[Word, float] = Counter()  # type: ignore[assignment]
+    shares: dict[Word, float] = defaultdict(float)
     for share, counts in sources:
         total = sum(counts.values())
         for word, count in counts.items():

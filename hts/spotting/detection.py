@@ -11,7 +11,7 @@ from hts.arrays import Array
 from hts.geometry import bezier
 from hts.spotting.engine import Engine
 from hts.spotting.proposals import propose
-from hts.spotting.scores import logistic
+from hts.spotting.scores import clarity, logistic
 from hts.spotting.settings import Settings
 
 TILE, OVERLAP, MULTIPLE = 1536, 96, 32
@@ -19,6 +19,7 @@ MOST_PIXELS, MOST_ZOOM = 24e6, 2.0  # Limits on a pass.
 SMALL_TEXT = 8  # The least length of small text, in line heights, that is worth another pass.
 TALL = 60  # Lines higher than this many pixels are found better in a coarser pass.
 COARSER = 2.5
+PAPER, STRIP = 0.7, 96  # The least `clarity` of a page, and the height in pixels of a first look at it.
 FAR = 0.2  # Where a first pass at less than this scale finds nothing, the text may have been too small to see.
 
 
@@ -41,7 +42,8 @@ def detect(engine: Engine, image: Array, settings: Settings) -> Lines:
     finest = min(MOST_ZOOM, (MOST_PIXELS / pixels) ** 0.5)
     # The first look grows slowly with the image, and keeps enough of a long strip's short side.
     scale = settings.first_pass / pixels**0.5 * max(1, pixels / 1e6) ** 0.15
-    scale = first = min(max(scale, min(1, 0.6 * settings.first_pass / min(height, width))), 1.25, finest)
+    scale = min(max(scale, min(1, 0.6 * settings.first_pass / min(height, width))), 1.25, finest)
+    scale = first = _scale_for_print(engine, image, scale, finest, settings)
     passes = [look(engine, image, scale, settings)]
     while len(passes) < 3:
         finer = min(scale * settings.text_height / _small_height(passes[-1]), finest)
@@ -58,6 +60,24 @@ def detect(engine: Engine, image: Array, settings: Settings) -> Lines:
         if _is_sure(passes[0]) and not len(last.curves):
             break
     return _merge([lines for lines in passes if len(lines.curves)] or passes[:1], settings)
+
+
+def _scale_for_print(engine: Engine, image: Array, scale: float, finest: float, settings: Settings) -> float:
+    """The scale that a page's small print needs, judged from its busiest strip, which saves most of a pass.
+
+    For any other picture, and for print that is large enough as it is, it is `scale`.
+    """
+    if 1.3 * scale > finest or min(image.shape[:2]) * scale < 8 * MULTIPLE:
+        return scale
+    step = max(1, round(2 / scale))
+    sample, rows = np.ascontiguousarray(image[::step, ::step, 1]), round(STRIP / scale / step)
+    if clarity(sample) < PAPER:
+        return scale
+    edges = np.count_nonzero(cv2.absdiff(sample[:, 1:], sample[:, :-1]) > 40, 1)
+    top = int(np.convolve(edges, np.ones(rows), "valid").argmax()) * step
+    lines = look(engine, image[top : top + int(STRIP / scale)], scale, settings)
+    finer = min(scale * settings.text_height / _small_height(lines), finest)
+    return finer if finer >= 1.3 * scale else scale
 
 
 def _is_sure(lines: Lines) -> bool:
