@@ -99,3 +99,16 @@ def test_an_int8_export_reads_the_same_and_needs_enough_text(spotter, tmp_path, 
     assert "at least 50 lines" in capsys.readouterr().err and not (tmp_path / "model").exists()
     assert hts_command("export", "shipped", "-o", tmp_path / "model", "--int8", tmp_path) == 0
     assert hts.Spotter(tmp_path / "model")(tmp_path / "a.png").text == spotter(tmp_path / "a.png").text
+
+
+def test_small_print_is_found_in_one_whole_pass_with_its_heading(spotter, monkeypatch):
+    rows = [(60, 200 + 22 * n, f"Order {100 + n} left the north depot on time") for n in range(30)]
+    image = render(rows, (800, 1000), 10)
+    image.paste(render([(0, 0, "Deliveries")], (500, 100), 72), (60, 50))
+    scales, look = [], detection.look
+    monkeypatch.setattr(detection, "look", lambda *a: scales.append((len(a[1]), a[2])) or look(*a))
+    page = spotter(image)
+    assert (page.lines[0].text, len(page.lines)) == ("Deliveries", 31)
+    (strip, first), *whole = scales
+    assert strip < 200 and whole[0][1] > 1.3 * first
+    assert sum(scale**2 for _, scale in whole[1:]) < 0.3 * whole[0][1] ** 2
