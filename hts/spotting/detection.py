@@ -18,7 +18,7 @@ TILE, OVERLAP, MULTIPLE = 1536, 96, 32
 MOST_PIXELS, MOST_ZOOM = 24e6, 2.0  # Limits on a pass.
 SMALL_TEXT = 8  # The least length of small text, in line heights, that is worth another pass.
 TALL = 60  # Lines higher than this many pixels are found better in a coarser pass.
-COARSER = 2.5
+FINER, COARSER = 1.3, 2.5  # The least step to a finer pass, and the step to a coarser one.
 PAPER, STRIP = 0.7, 96  # The least `clarity` of a page, and the height in pixels of a first look at it.
 FAR = 0.2  # Where a first pass at less than this scale finds nothing, the text may have been too small to see.
 
@@ -45,10 +45,7 @@ def detect(engine: Engine, image: Array, settings: Settings) -> Lines:
     scale = min(max(scale, min(1, 0.6 * settings.first_pass / min(height, width))), 1.25, finest)
     scale = first = _scale_for_print(engine, image, scale, finest, settings)
     passes = [look(engine, image, scale, settings)]
-    while len(passes) < 3:
-        finer = min(scale * settings.text_height / _small_height(passes[-1]), finest)
-        if finer < 1.3 * scale:
-            break
+    while len(passes) < 3 and (finer := _finer(passes[-1], scale, finest, settings)):
         scale = finer
         passes.append(look(engine, image, scale, settings))
     if not _is_sure(passes[0]) and len(passes) == 1 and first < FAR:
@@ -67,7 +64,7 @@ def _scale_for_print(engine: Engine, image: Array, scale: float, finest: float, 
 
     For any other picture, and for print that is large enough as it is, it is `scale`.
     """
-    if 1.3 * scale > finest or min(image.shape[:2]) * scale < 8 * MULTIPLE:
+    if FINER * scale > finest or min(image.shape[:2]) * scale < 8 * MULTIPLE:
         return scale
     step = max(1, round(2 / scale))
     sample, rows = np.ascontiguousarray(image[::step, ::step, 1]), round(STRIP / scale / step)
@@ -76,8 +73,13 @@ def _scale_for_print(engine: Engine, image: Array, scale: float, finest: float, 
     edges = np.count_nonzero(cv2.absdiff(sample[:, 1:], sample[:, :-1]) > 40, 1)
     top = int(np.convolve(edges, np.ones(rows), "valid").argmax()) * step
     lines = look(engine, image[top : top + int(STRIP / scale)], scale, settings)
+    return _finer(lines, scale, finest, settings) or scale
+
+
+def _finer(lines: Lines, scale: float, finest: float, settings: Settings) -> float | None:
+    """The scale that the small text among lines seen at `scale` needs, if that is worth another pass."""
     finer = min(scale * settings.text_height / _small_height(lines), finest)
-    return finer if finer >= 1.3 * scale else scale
+    return finer if finer >= FINER * scale else None
 
 
 def _is_sure(lines: Lines) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from hts.alphabet import UNKNOWN
-from hts.arrays import Array
 from hts.geometry.align import Pyramid, View
 from hts.spotting.recognition import Reader, Reading, read_as_given
 
@@ -28,11 +27,10 @@ def agreed(readings: Sequence[Reading]) -> Reading:
     return readings[np.lexsort((merits, same @ merits**8))[-1]]
 
 
-def look_again(reader: Reader, images: Sequence[Array], readings: list[Reading]) -> list[Reading]:
+def look_again(reader: Reader, colours: Sequence[Pyramid], readings: list[Reading]) -> list[Reading]:
     """The readings, with each doubtful one agreed over the VIEWS of its uint8 RGB image (H, W, 3)."""
     doubtful = [index for index, reading in enumerate(readings) if is_doubtful(reading)]
-    shared = {id(images[index]): Pyramid(images[index]) for index in doubtful}
-    pyramids = [shared[id(images[index])] for index in doubtful]
+    pyramids = [colours[index] for index in doubtful]
     curves = np.reshape([readings[index].curves for index in doubtful], (-1, 2, 4, 2))
     readings = list(readings)
     for index, *again in zip(doubtful, *(read_as_given(reader, pyramids, curves, view) for view in VIEWS), strict=True):

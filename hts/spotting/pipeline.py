@@ -69,7 +69,7 @@ class Pipeline:
         )
         readings = [r._replace(curves=_turned_back(r.curves, quarters, image)) if quarters else r for r in readings]
         if len(readings) <= looks.CROWDED:
-            readings = looks.look_again(self.reader, [image] * len(readings), readings)
+            readings = looks.look_again(self.reader, [Pyramid(image)] * len(readings), readings)
         return found, readings
 
     def _find(self, image: Array) -> tuple[Lines, list[Reading], Pyramid]:
@@ -115,7 +115,7 @@ class Pipeline:
                 owners, self._read_found([greys[i] for i in owners], curves, chances[:, 1]), strict=True
             ):
                 readings[i] = loose.better(readings[i], again)
-        readings = looks.look_again(self.reader, crops, readings)
+        readings = looks.look_again(self.reader, list(map(Pyramid, crops)), readings)
         settings = replace(self.settings, keep_line=0, keep_word=0)  # The caller has said that there is text.
         return build_lines(readings, np.ones(len(crops)), np.zeros(len(crops), bool), sizes, self.alphabet, settings)
 
