@@ -19,9 +19,10 @@ env: .env/ready
 	$(ENV)/python -m pip install -q -e ".[train,dev]"
 	touch $@
 
-# The synthesiser's fonts and text. Needs npm.
+# The synthesiser's fonts and text. Needs npm, and apt-get for Debian's fonts.
 assets: env
-	$(ENV)/python tools/fetch_assets.py "$${DETECTRON2_DATASETS:-datasets}/synth"
+	$(ENV)/python tools/write_text.py "$${DETECTRON2_DATASETS:-datasets}/synth/text"
+	$(ENV)/python tools/fetch_fonts.py "$${DETECTRON2_DATASETS:-datasets}/synth/fonts"
 
 lint: env
 	$(ENV)/ruff check .

@@ -8,7 +8,7 @@ from random import Random
 from PIL import Image, ImageDraw, ImageFont
 
 import hts
-from hts.data.synth.fonts import Fonts
+from hts.data.synth.font_library import FontLibrary
 
 
 def render(text: str, path: Path, size: int) -> Image.Image:
@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=2000)
     args = parser.parse_args()
     assets = Path(os.environ.get("DETECTRON2_DATASETS", "datasets"), "synth")
-    spotter, fonts = hts.Spotter(args.model), Fonts(assets / "fonts").roles["heldout"]
+    spotter, fonts = hts.Spotter(args.model), FontLibrary(assets / "fonts").roles["heldout"]
     for language in args.languages:
         rng, texts, crops, used = Random(0), [], [], set()
         words = (assets / f"text/words-{language}.txt").read_text(encoding="utf-8").splitlines()

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from benchmarks.alphabet import render
 from benchmarks.crops import labelled_crops
 from hts.arrays import Array
-from hts.data.synth.fonts import Fonts
+from hts.data.synth.font_library import FontLibrary
 from hts.evaluation import crops
 from hts.io.images import load_image
 from hts.modeling.pipeline import ModulePipeline
@@ -33,7 +33,7 @@ Labelled = list[tuple[Array, crops.CropText]]
 
 def serial_numbers(fonts: Path, count: int = 1000) -> Labelled:
     """Ten random capitals and digits, without I and O, in fonts that are never trained on."""
-    rng, held_back = Random(0), Fonts(fonts).roles["heldout"]
+    rng, held_back = Random(0), FontLibrary(fonts).roles["heldout"]
     pool = [c for c in string.ascii_uppercase + string.digits if c not in "IO"]
     texts = ["".join(rng.choices(pool, k=10)) for _ in range(count)]
     return [

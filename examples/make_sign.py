@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from hts.data import damage
+from hts.data import augmentation
 from hts.data.synth.fonts import Font
 from hts.data.synth.scenes import Placement
 from hts.data.synth.sheet import Sheet
@@ -28,7 +28,7 @@ BLOCKS = [  # Lines, font, size, centre, curvature, angle, colour.
 def main() -> None:
     rng = Random(0)
     image = np.full((HEIGHT, WIDTH, 3), (168, 132, 104), np.float32)
-    image += 7 * damage.clouds(rng, (HEIGHT, WIDTH), 5)[..., None]
+    image += 7 * augmentation.clouds(rng, (HEIGHT, WIDTH), 5)[..., None]
     cv2.ellipse(image, (390, 350), (355, 315), 0, 0, 360, GREEN, -1)
     cv2.ellipse(image, (390, 350), (343, 303), 0, 0, 360, GOLD, 4)
     cv2.fillConvexPoly(image, cv2.boxPoints(((895, 325), (265, 360), 5.7)).astype(np.int32), CREAM)
@@ -42,8 +42,10 @@ def main() -> None:
         view = np.array([[cos, -sin, centre[0]], [sin, cos, centre[1]], [0, 0, 1]])
         coverage = cv2.remap(sheet.mask, *Placement(np.array([400, 150]), curvature, view).to_sheet(x, y), 1) / 255
         image += coverage[..., None] * (colour - image)
-    image = cv2.GaussianBlur(damage.light(rng, image, 500), (0, 0), 0.7) + 2 * damage.noise(rng, image.shape)
-    Image.fromarray(damage.to_bytes(image)).save(Path(__file__).with_name("sign.jpg"), quality=82)
+    image = cv2.GaussianBlur(augmentation.light(rng, image, 500), (0, 0), 0.7) + 2 * augmentation.noise(
+        rng, image.shape
+    )
+    Image.fromarray(augmentation.to_bytes(image)).save(Path(__file__).with_name("sign.jpg"), quality=82)
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ def spotter():
 
 @pytest.fixture(scope="session")
 def asset_folder(tmp_path_factory):
-    """One font and a few words, laid out as `tools/fetch_assets.py` does."""
+    """One font and a few words, laid out as `make assets` does."""
     folder = tmp_path_factory.mktemp("data") / "synth"
     (folder / "fonts/document").mkdir(parents=True)
     (folder / "fonts/document/plain.ttf").write_bytes(ImageFont.load_default(20).font_bytes)

@@ -10,10 +10,11 @@ from hts.data.dataset import Dataset, select
 from hts.data.grouping import group_words
 from hts.data.hiertext import parse
 from hts.data.labels import NO_PARAGRAPH
+from hts.data.synth.ink import scaled
 from hts.data.synth.lines import PrintLines, SignLines
 from hts.data.synth.pages import Pages
 from hts.data.synth.scenes import Placement, Scenes
-from hts.data.synth.sheet import Sheet, scaled
+from hts.data.synth.sheet import Sheet
 from hts.geometry import bezier
 from hts.geometry.polygons import box_corners, signed_area
 
@@ -123,10 +124,10 @@ def test_real_labels_give_finite_curves(name):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_loose_crop_keeps_its_letters_inside_the_picture(assets, seed):
+def test_an_unrectified_crop_keeps_its_letters_inside_the_picture(assets, seed):
     ink = assets.fonts.roles["document"][0].render("HEM8")
     strip = Crop(np.pad(ink.mask, 30), ink.text, ink.boxes + 30, np.full((1, 4), np.nan))
-    crop = recut(Random(seed), strip, ink.body + 30, 1, cv2.BORDER_CONSTANT, loose=True)
+    crop = recut(Random(seed), strip, ink.body + 30, 1, cv2.BORDER_CONSTANT, unrectified=True)
     assert crop.beyond > 0
     filled = finish(crop, crop.image).image.astype(int)
     assert np.abs(filled - crop.image).sum() < 0.1 * crop.image.sum()

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 import torch
 
+from hts.data.batches import BACKGROUND, IGNORED, SceneBatch
 from hts.data.labels import ImageLabel, LineLabel
 from hts.data.targets import build_targets
 from hts.geometry import bezier
 from hts.modeling.udp.detector import Detector
-from hts.modeling.udp.losses import SceneBatch, detector_losses
-from hts.modeling.udp.matching import BACKGROUND, IGNORED, jitter, match
+from hts.modeling.udp.losses import detector_losses
+from hts.modeling.udp.matching import jitter, match
 from hts.modeling.udp.queries import QueryDecoder
 
 

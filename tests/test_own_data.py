@@ -22,6 +22,7 @@ from hts.data.crops import Crop
 from hts.data.dataset import Dataset
 from hts.data.hiertext import parse
 from hts.data.labels import ImageLabel, LineLabel
+from hts.data.mix import Source
 from hts.data.scene_batches import RealScenes, SceneBatches
 from hts.geometry import bezier
 from hts.modeling.l2c2w.recognizer import Recognizer
@@ -85,8 +86,8 @@ def replica(args):
     )
     text = "" if rank else "ab"
     crop = Crop(np.eye(32, 64, dtype=np.uint8), text, np.ones((len(text), 4)), np.ones((1 - rank, 4)))
-    scenes = SceneBatches([(1, 1, lambda _: picture)], 2, 64)(Random(rank))
-    steps = (next(scenes) + [CropBatches([(1, None)], 1, 64).collate([crop] * 2)] for _ in range(3))
+    scenes = SceneBatches([Source(lambda _: picture)], 2, 64)(Random(rank))
+    steps = (next(scenes) + [CropBatches([], 1, 64).collate([crop] * 2)] for _ in range(3))
     wrapped = torch.nn.parallel.DistributedDataParallel(model, broadcast_buffers=False)
     Trainer(wrapped, steps, Muon(model, 1e-2, 0.1), "float32", 5).train(0, 3)
     torch.save(model.state_dict(), args.folder / f"{rank}.pth")

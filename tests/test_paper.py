@@ -12,6 +12,7 @@ from detectron2.config import LazyConfig, instantiate
 
 from hts.alphabet import BLANK
 from hts.data.labels import ImageLabel
+from hts.data.mix import Source
 from hts.data.synth.scenes import Scenes
 from hts.data.whole_scenes import WholeScenes
 from hts.geometry import bezier
@@ -74,7 +75,7 @@ def test_each_ablation_trains_every_parameter_with_text_or_without(assets, outli
     model = instantiate(apply_overrides(cfg, [f"model.detector.outline={outline}"]).model)
     image, label = Scenes(assets, 224)(Random(3))
     for truth in (label, ImageLabel([])):
-        [batch] = next(WholeScenes([(1, 1, lambda _, t=truth: (image, t))], 2, 224, (1, 1), 1, unit=unit)(Random(0)))
+        [batch] = next(WholeScenes([Source(lambda _, t=truth: (image, t))], 2, 224, (1, 1), 1, unit=unit)(Random(0)))
         assert len(batch.lines[0].curves) == sum(len(x.words) if unit == "word" else 1 for x in truth.lines)
         model.zero_grad()
         sum((found := model.detector_criterion(model.detector, batch)).values()).backward()

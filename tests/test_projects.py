@@ -9,14 +9,15 @@ import torch
 from conftest import SMALL_CROPS, SMALL_SCENES, render
 
 from hts.alphabet import BLANK
+from hts.data.batches import SceneBatch
 from hts.data.crop_batches import CropBatches
 from hts.data.crops import Crop
 from hts.data.labels import ImageLabel, LineLabel
+from hts.data.mix import Source
 from hts.data.targets import build_targets
 from hts.geometry import bezier, polygons
 from hts.modeling.l2c2w.recognizer import Recognizer
 from hts.modeling.pipeline import ModulePipeline
-from hts.modeling.udp.losses import SceneBatch
 from hts.modeling.weights import build_halves, read_halves
 from hts.spotting.settings import Settings
 from projects.CRNN.crnn import CRNN, crnn_losses
@@ -35,7 +36,7 @@ SMALL = {"channels": (8, 8, 8), "width": 16, "encoder_layers": 1}
 
 def batch_of(text, width):
     crop = Crop(np.eye(32, width, dtype=np.uint8), text, np.full((len(text), 4), np.nan), np.full((1, 4), np.nan))
-    return CropBatches([(1, None)], 1, width, "ab").collate([crop] * 2)
+    return CropBatches([], 1, width, "ab").collate([crop] * 2)
 
 
 def guessing(head):
@@ -125,7 +126,7 @@ def test_a_step_queues_the_keys_and_draws_the_key_encoder_along(tmp_path):
     model = moco.RCLSTR(Recognizer(**SMALL), queue=64, momentum=0.75)
     model.recognizer.encoder.norm.bias.data += 1
     before = model.branches.queues["subword"].clone()
-    losses = model(next(ViewBatches([(1, CropFolder(tmp_path))], 2)(Random(0))))
+    losses = model(next(ViewBatches([Source(CropFolder(tmp_path))], 2)(Random(0))))
     sum(losses.values()).backward()
     assert list(losses) == ["loss_frame", "loss_subword", "loss_word", "loss_consistency"]
     assert torch.equal(model.branches.queues["subword"][8:], before[:-8])

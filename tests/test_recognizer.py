@@ -29,7 +29,7 @@ def crop(text, boxed=False, **flags):
 
 
 def collate(*crops):
-    return CropBatches([(1, None)], 1, 64).collate(list(crops))
+    return CropBatches([], 1, 64).collate(list(crops))
 
 
 def test_alphabet_round_trip():

@@ -11,6 +11,7 @@ from conftest import SIGN, SMALL_CROPS, SMALL_SCENES
 import hts
 from hts.cli import main
 from hts.data.crop_batches import CropBatches
+from hts.data.mix import Source
 from hts.data.scene_batches import SceneBatches
 from hts.data.synth.lines import PrintLines, SignLines
 from hts.data.synth.pages import Pages
@@ -55,8 +56,10 @@ def test_a_short_run_lowers_every_loss_resumes_and_exports(train_net, assets, tm
     assert "H_PQ" in log
     assert list(tmp_path.glob("run/events.out.tfevents.*"))
 
-    scenes = SceneBatches([(1, 2, Scenes(assets, 256)), (1, 2, Pages(assets, 256))], 12, 128)(Random(0))
-    crops = CropBatches([(1, SignLines(assets)), (1, PrintLines(assets))], 2, 1024)(Random(0))
+    scenes = SceneBatches(
+        [Source(Scenes(assets, 256), crops_per_picture=2), Source(Pages(assets, 256), crops_per_picture=2)], 12, 128
+    )(Random(0))
+    crops = CropBatches([Source(SignLines(assets)), Source(PrintLines(assets))], 2, 1024)(Random(0))
     batches = [next(scenes) + next(crops) for _ in range(8)]
     before, after = losses_of(spoilt, batches), losses_of(tmp_path / "run/model_final.pth", batches)
     assert set(before) == set(DETECTOR_LOSSES | RECOGNIZER_LOSSES)

@@ -24,7 +24,7 @@ from fontTools.ttLib import TTFont
 from hts.arrays import Array
 from hts.data.dataset import Dataset
 from hts.data.strips import strips_path, write_strips
-from hts.data.synth.fonts import font_files
+from hts.data.synth.font_library import font_files
 from hts.io.images import load_image
 from hts.modeling.export import export
 
@@ -123,8 +123,8 @@ def main() -> None:
         pack_assets(Path(data.assets.folder), bundle / "datasets/synth")
         pack_photos(sorted(Path(data.assets.backgrounds).iterdir()), bundle / "datasets/backgrounds")
         for source in data.dataloader.train.crops.sources:
-            if "dataset" in source[-1]:
-                pack_dataset(instantiate(source[-1].dataset), bundle / "datasets")
+            if "dataset" in source.samples:
+                pack_dataset(instantiate(source.samples.dataset), bundle / "datasets")
         args.output.parent.mkdir(parents=True, exist_ok=True)
         with tarfile.open(args.output, "w:xz") as archive:
             archive.add(bundle, bundle.name)

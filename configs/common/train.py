@@ -2,7 +2,7 @@
 
 from detectron2.config import LazyCall as L
 
-from hts.alphabet import LATIN
+from hts.alphabet import MULTILINGUAL
 from hts.training.optimizer import Muon
 from hts.training.schedule import Trapezoid
 
@@ -12,7 +12,7 @@ lr_multiplier = L(Trapezoid)(warmup=0.01, decay=0.8)
 train = dict(
     output_dir="output/hts",
     init_checkpoint="shipped",  # A model folder, a checkpoint, a list of them, or "shipped". Empty starts afresh.
-    alphabet=LATIN,  # Of a new recognizer. One with initial weights keeps its own.
+    alphabet=MULTILINGUAL,  # Of a new recognizer. One with initial weights keeps its own.
     add_characters="",  # The alphabet grows by these,
     add_from=None,  # and by those in the labels of this Dataset.
     export=False,  # Whether to end by writing the folder `model` in `output_dir`.

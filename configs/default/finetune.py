@@ -5,6 +5,7 @@ import os
 from detectron2.config import LazyCall as L
 
 from hts.data.dataset import Dataset
+from hts.data.mix import Source
 from hts.data.scene_batches import RealScenes
 from hts.data.strips import RealLines
 from hts.training.finetune import adapt
@@ -17,9 +18,12 @@ own = L(Dataset)(folder="${dataloader.folder}", split="train")
 
 # Synthetic text keeps the model from forgetting what the set does not show.
 rehearse = os.path.isdir(assets.folder)
-dataloader.train.scenes.sources = [[0.6, 2, L(RealScenes)(dataset=own)], *synthetic_scenes * rehearse]
+dataloader.train.scenes.sources = [
+    L(Source)(share=0.6, crops_per_picture=2, samples=L(RealScenes)(dataset=own)),
+    *synthetic_scenes * rehearse,
+]
 dataloader.train.crops.sources = [
-    [0.8, L(RealLines)(dataset=own, cache="${train.output_dir}/cache")],
+    L(Source)(share=0.9, samples=L(RealLines)(dataset=own, cache="${train.output_dir}/cache")),
     *synthetic_crops * rehearse,
 ]
 dataloader.test.dataset = L(Dataset)(folder="${dataloader.folder}", split="val")

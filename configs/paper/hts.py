@@ -5,6 +5,7 @@ from detectron2.modeling.backbone import BasicStem, ResNet
 from detectron2.solver import WarmupParamScheduler
 from fvcore.common.param_scheduler import CosineParamScheduler
 
+from hts.data.mix import Source
 from hts.data.scene_batches import RealScenes
 from hts.data.strips import RealLines
 from hts.data.synth.lines import PrintLines, SignLines
@@ -39,15 +40,15 @@ hiertext = L(registered)(name="hiertext_train")
 height = "${model.recognizer.height}"
 
 dataloader.train.scenes = L(WholeScenes)(
-    sources=[[1, 1, L(RealScenes)(dataset=hiertext)]],
+    sources=[L(Source)(samples=L(RealScenes)(dataset=hiertext))],
     batch_size=1,
     size="${model.detector.size}",
     unit="line",  # Or "word": words in place of lines.
 )
 dataloader.train.crops.sources = [
-    [0.3, L(SignLines)(assets=assets, height=height)],
-    [0.2, L(PrintLines)(assets=assets, height=height)],
-    [0.5, L(RealLines)(dataset=hiertext, cache=f"{root}/cache", height=height)],
+    L(Source)(share=0.3, samples=L(SignLines)(assets=assets, height=height)),
+    L(Source)(share=0.2, samples=L(PrintLines)(assets=assets, height=height)),
+    L(Source)(share=0.5, samples=L(RealLines)(dataset=hiertext, cache=f"{root}/cache", height=height)),
 ]
 dataloader.train.num_workers = 4
 dataloader.test.dataset = L(registered)(name="hiertext_validation")

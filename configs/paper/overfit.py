@@ -4,6 +4,7 @@ from detectron2.config import LazyCall as L
 from detectron2.modeling.backbone.resnet import BasicBlock, BasicStem, ResNet
 
 from hts.data.dataset import Dataset
+from hts.data.mix import Source
 from hts.data.scene_batches import RealScenes
 from hts.data.strips import RealLines
 
@@ -20,9 +21,11 @@ model.recognizer.update(blocks=1, filters=24, expansion=2, width=96, encoder_lay
 dataloader.folder = "???"
 images = L(Dataset)(folder="${dataloader.folder}")
 dataloader.train.scenes.update(batch_size=4, scales=[1, 1], stretch=1, distort_colour=False)
-dataloader.train.scenes.sources = [[1, 1, L(RealScenes)(dataset=images)]]
+dataloader.train.scenes.sources = [L(Source)(samples=L(RealScenes)(dataset=images))]
 dataloader.train.crops.update(groups=3, columns=1000)
-dataloader.train.crops.sources = [[1, L(RealLines)(dataset=images, cache="${train.output_dir}/cache", height=40)]]
+dataloader.train.crops.sources = [
+    L(Source)(samples=L(RealLines)(dataset=images, cache="${train.output_dir}/cache", height=40))
+]
 dataloader.train.num_workers = 0
 dataloader.test.dataset = images
 

@@ -2,20 +2,22 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
 import numpy as np
 import torch
 
-from hts.alphabet import BLANK, LATIN, SPACE, Alphabet
+from hts.alphabet import BLANK, MULTILINGUAL, SPACE, Alphabet
 from hts.arrays import Array
+from hts.data.batches import CropBatch
 from hts.data.crops import Crop
-from hts.modeling.l2c2w.losses import CropBatch
+from hts.data.mix import Source
 
 # The credit for a spelling that a careless label allows but does not have. At full credit nothing would hold the
 # recognizer back from stray capitals and marks in real photographs.
 OTHER_SPELLING = 0.4
+MAX_ASPECT = 64  # Wider crops cost much and teach nothing more.
 _PLAIN = str.maketrans("‘’“”„–—", '\'\'"""--')
 
 
@@ -27,12 +29,12 @@ class CropBatches:
 
     def __init__(
         self,
-        sources: Sequence[tuple[float, Callable[[Random], Crop]]],
+        sources: Sequence[Source],
         groups: int,
         columns: int,
-        characters: str = LATIN,
+        characters: str = MULTILINGUAL,
     ) -> None:
-        self.shares, self.sources = zip(*sources, strict=True)
+        self.sources, self.shares = list(sources), [source.share for source in sources]
         self.groups, self.columns = groups, columns
         self.alphabet = Alphabet(characters)
         symbols = self.alphabet.symbols
@@ -44,8 +46,9 @@ class CropBatches:
         waiting: dict[int, list[Crop]] = defaultdict(list)
         step = []
         while True:
-            crop = rng.choices(self.sources, self.shares)[0](rng)
-            width = crop.image.shape[1]
+            crop = rng.choices(self.sources, self.shares)[0].samples(rng)
+            if (width := crop.image.shape[1]) > MAX_ASPECT * len(crop.image):
+                continue
             waiting[width].append(crop)
             if (len(waiting[width]) + 0.5) * width >= self.columns:
                 step.append(self.collate(waiting.pop(width)))
@@ -55,7 +58,10 @@ class CropBatches:
 
     def spelling(self, crop: Crop) -> tuple[Array, Array]:
         """`CropBatch`'s spelling (C,) and credit (C,) under this crop's label."""
-        own, label = np.arange(len(self.alphabet)), self.alphabet.encode(crop.text)
+        own = np.arange(len(self.alphabet))
+        if crop.case == "exact" and crop.punctuated:
+            return own, np.ones(len(own), np.float32)
+        label = self.alphabet.encode(crop.text)
         spelling = own if crop.case == "exact" else self._uncased
         if not crop.punctuated:
             spelling = np.where(self._marks & ~np.isin(spelling, spelling[label]), BLANK, spelling)

@@ -32,12 +32,12 @@ def word_boxes(text: str, chars: Array) -> Array:
 
 
 def recut(
-    rng: Random, strip: Crop, body: Array, slack: float, border: int, loose: bool = False, rows: int = CROP_HEIGHT
+    rng: Random, strip: Crop, body: Array, slack: float, border: int, unrectified: bool = False, rows: int = CROP_HEIGHT
 ) -> Crop:
     """Cut the line whose outline in `strip` is the box `body`, as a crop `rows` pixels high.
 
-    `slack` scales the errors of position, tilt, bend and slant; `border` is OpenCV's border mode. A `loose` crop
-    is the upright box round a turned or arched line, as people cut one for `Spotter.read`.
+    `slack` scales the errors of position, tilt, bend and slant; `border` is OpenCV's border mode. An `unrectified`
+    crop is the upright box round a turned or arched line, as people cut one for `Spotter.read`.
     """
     x0, y0, x1, y1 = body.tolist()
     height = y1 - y0
@@ -50,7 +50,7 @@ def recut(
     right = max(right, left + 0.3 * height)
     middle, tilt, bend, taper = (y0 + y1) / 2 + error(0.04), error(0.06), error(0.07), error(0.06)
     slant, fan, outside = error(0.14), error(0.1), 0.0
-    if loose:
+    if unrectified:
         half, room = (x1 - x0) / 2, rng.choice([0.05, 0.2, 0.45]) * height
         most = min(0.75 * height, 0.35 * half) * (rng.random() < 0.55)
         tilt, bend = most * rng.uniform(-1, 1) * rng.random(), most * rng.uniform(-1.2, 1.2) * (rng.random() < 0.4)
@@ -62,7 +62,7 @@ def recut(
         left, right = x0 - before - outside - abs(slant) / 3, x1 + after + outside + abs(slant) / 3
         upright = rng.choice([0, 1, 1]) * 2 * span / (right - left)  # Letters turn with the line, or stay upright.
         slant, fan = slant - upright * tilt, fan / 2 - upright * 2 * bend
-    width = crop_width((right - left) / span * 2 ** (rng.uniform(-0.4, 0.2) + 0.1 * loose), rows)
+    width = crop_width((right - left) / span * 2 ** (rng.uniform(-0.4, 0.2) + 0.1 * unrectified), rows)
 
     def column(s: Array) -> tuple[Array, Array, Array]:
         """The centre's y, the height and the slant of the columns at s, from -1 (left) to 1 (right)."""
@@ -89,7 +89,7 @@ def recut(
 
 
 def finish(crop: Crop, image: Array) -> Crop:
-    """The crop with its final uint8 image (H, W), filled in beyond a loose picture's edges as `Spotter.read` does."""
+    """The crop with its final uint8 image (H, W), filled in beyond the picture's edges as `Spotter.read` does."""
     if crop.beyond:
         seen = image[1:-1, crop.beyond : -crop.beyond]
         ground = even_ground(seen)

@@ -7,15 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hts.arrays import Array
-from hts.data.dataset import Dataset
 from hts.data.grouping import group_words
 from hts.data.labels import NO_PARAGRAPH, ImageLabel, LineLabel, WordLabel
 from hts.errors import LabelError
 from hts.evaluation.entries import Entry
 from hts.geometry import bezier, polygons
 from hts.io.images import load_image
-
-__all__ = ["Dataset", "load_labelled", "parse"]  # Configs import `Dataset` from here.
 
 
 class _Run(NamedTuple):
@@ -51,10 +48,10 @@ def parse(record: Entry, height_scale: float = 1.0) -> ImageLabel:
                 label.ignored += map(_vertices, line["words"] or [line])
 
     if not {"word", "line"} <= set(levels):  # Words, or fields such as a receipt's: geometry makes the lines.
-        loose = [word for run in runs if not run.stacked for word in run.words]
-        groups, gaps = group_words([bezier.scale_height(word.sides, height_scale) for word in loose])
+        separate = [word for run in runs if not run.stacked for word in run.words]
+        groups, gaps = group_words([bezier.scale_height(word.sides, height_scale) for word in separate])
         runs = [run for run in runs if run.stacked]
-        runs += [_Run([loose[i] for i in group], NO_PARAGRAPH, False) for group in groups]
+        runs += [_Run([separate[i] for i in group], NO_PARAGRAPH, False) for group in groups]
         label.ignored += gaps
 
     for words, paragraph_index, stacked in runs:

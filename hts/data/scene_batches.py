@@ -1,7 +1,7 @@
 """An endless stream of detector batches."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
 import cv2
@@ -9,19 +9,19 @@ import numpy as np
 import torch
 
 from hts.arrays import Array
-from hts.data import damage
+from hts.data import augmentation
+from hts.data.batches import SceneBatch, TrueLines
 from hts.data.dataset import Dataset
 from hts.data.hiertext import load_labelled, parse
 from hts.data.labels import ImageLabel
+from hts.data.mix import Source
 from hts.data.packed import Packed
 from hts.data.targets import build_targets
 from hts.errors import LabelError
 from hts.geometry import bezier
-from hts.modeling.udp.losses import SceneBatch, TrueLines
 
-SceneSource = Callable[[Random], tuple[Array, ImageLabel]]
 Sample = tuple[Array, Array, Array, TrueLines]
-HEIGHTS = 10, 90  # The range of line heights, in pixels, that crops are scaled towards.
+HEIGHTS = 9, 90  # The range of line heights, in pixels, that crops are scaled towards.
 
 
 class RealScenes:
@@ -39,20 +39,19 @@ class RealScenes:
 
 
 class SceneBatches:
-    """Square crops of `size` pixels. Each source is (its share of the crops, crops cut from a picture, source)."""
+    """Square crops of `size` pixels."""
 
-    def __init__(self, sources: Sequence[tuple[float, int, SceneSource]], batch_size: int, size: int) -> None:
-        self.sources = [(count, source) for _, count, source in sources]
-        self.shares = [share / count for share, count, _ in sources]
+    def __init__(self, sources: Sequence[Source], batch_size: int, size: int) -> None:
+        self.sources, self.shares = list(sources), [source.share / source.crops_per_picture for source in sources]
         self.batch_size, self.size = batch_size, size
 
     def __call__(self, rng: Random) -> Iterator[list[SceneBatch]]:
         pool: list[Sample] = []
         while True:
             while len(pool) < 4 * self.batch_size:  # So that a picture's crops go to different batches.
-                count, source = rng.choices(self.sources, self.shares)[0]
-                image, label = source(rng)
-                pool += [self.crop(rng, image, label) for _ in range(count)]
+                [source] = rng.choices(self.sources, self.shares)
+                image, label = source.samples(rng)
+                pool += [self.crop(rng, image, label) for _ in range(source.crops_per_picture)]
             *arrays, lines = zip(*(pool.pop(rng.randrange(len(pool))) for _ in range(self.batch_size)), strict=True)
             images, core, fields = (torch.from_numpy(np.stack(array)) for array in arrays)
             yield [SceneBatch(images, core, fields, list(lines))]
@@ -75,9 +74,7 @@ class SceneBatches:
     def crop(self, rng: Random, image: Array, label: ImageLabel) -> Sample:
         scale, centre = self._view(rng, image.shape, label)
         quarter = rng.choice([1, 1, -1, -1, 2]) * math.pi / 2
-        angle = rng.choices([rng.gauss(0, 0.01), rng.gauss(0, 0.15), rng.uniform(-1.5, 1.5), quarter], [50, 37, 7, 6])[
-            0
-        ]
+        [angle] = rng.choices([rng.gauss(0, 0.01), rng.gauss(0, 0.15), rng.uniform(-1.5, 1.5), quarter], [50, 37, 7, 6])
         stretch, cos, sin = 2 ** rng.gauss(0, 0.12), math.cos(angle), math.sin(angle)
         linear = scale * np.array([[cos, -sin], [sin, cos]]) * [stretch, 1 / stretch]
         transform = np.c_[linear, self.size / 2 - linear @ centre]
@@ -98,5 +95,5 @@ def recolour(rng: Random, image: Array) -> Array:
         image, np.c_[mix, [128 * (1 - gain) + rng.gauss(0, 5) for _ in range(3)]] + [0, 0, 0, rng.gauss(0, 15)]
     )
     if rng.random() < 0.25:
-        return damage.record(rng, image, rng.choice([1, rng.uniform(0.65, 1)]), rng.choice([0, 3, 7]), 0.5)
+        return augmentation.record(rng, image, rng.choice([1, rng.uniform(0.65, 1)]), rng.choice([0, 3, 7]), 0.5)
     return image

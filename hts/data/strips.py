@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from hts.arrays import Array
-from hts.data import damage
+from hts.data import augmentation
 from hts.data.crops import Crop, finish, recut
 from hts.data.dataset import Dataset
 from hts.data.hiertext import load_labelled, parse
@@ -124,7 +124,7 @@ class RealLines:
                 strip, body = replace(strip, text=text, chars=strip.chars[start : start + len(text)], words=words), box
         mix = np.array([[0.3, 0.59, 0.11]]) * [rng.uniform(0.3, 1.7) for _ in range(3)]
         grey = cv2.transform(strip.image, mix / mix.sum())
-        slack, loose = rng.choice([0.6, 1, 1.2]), rng.random() < 0.25
-        crop = recut(rng, replace(strip, image=grey), body, slack, cv2.BORDER_REPLICATE, loose, self._height)
+        slack, unrectified = rng.choice([0.6, 1, 1.2]), rng.random() < 0.25
+        crop = recut(rng, replace(strip, image=grey), body, slack, cv2.BORDER_REPLICATE, unrectified, self._height)
         image = 255 * (crop.image.astype(np.float32) / 255) ** (2 ** rng.uniform(-0.7, 0.7))
-        return finish(crop, damage.photograph(rng, 255 - image if rng.random() < 0.3 else image, 0.4))
+        return finish(crop, augmentation.photograph(rng, 255 - image if rng.random() < 0.3 else image, 0.4))

@@ -4,13 +4,12 @@ import cv2
 import numpy as np
 
 from hts.arrays import Array
+from hts.data.batches import BACKGROUND, IGNORED, TrueLines
 from hts.data.labels import ImageLabel
 from hts.geometry import align, bezier
-from hts.modeling.udp.losses import TrueLines
-from hts.modeling.udp.matching import BACKGROUND, IGNORED
 from hts.spotting.proposals import CORE_HEIGHT, CORE_INSET, CORE_STRIDE, FIELD_STRIDE
 
-SMALLEST = 6  # Lines lower than this many pixels give no loss.
+MIN_LINE_HEIGHT = 3.5  # Lines lower than this many pixels give no loss.
 _SEGMENTS, _SHIFT = 8, 4
 
 
@@ -41,7 +40,9 @@ def build_targets(label: ImageLabel, transform: Array, size: int, band: float = 
     inside = ((centres > 0) & (centres < size)).all(2)
     near = ((centres > -height[:, None, None]) & (centres < size + height[:, None, None])).all(2).any(1)
     start, stop = inside.argmax(1) / 128, 1 - inside[:, ::-1].argmax(1) / 128
-    usable = inside.any(1) & (height >= SMALLEST) & ((stop - start) * length > np.minimum(0.7 * height, 0.9 * length))
+    usable = (
+        inside.any(1) & (height >= MIN_LINE_HEIGHT) & ((stop - start) * length > np.minimum(0.7 * height, 0.9 * length))
+    )
     ignored = [*map(moved, label.ignored), *bezier.outline(bezier.sample(whole[near & ~usable], 7))]
 
     core = np.zeros((size, size), np.uint8)

@@ -8,7 +8,8 @@ import numpy as np
 
 from hts.arrays import Array
 from hts.data.labels import ImageLabel, LineLabel
-from hts.data.scene_batches import Sample, SceneBatches, SceneSource, recolour
+from hts.data.mix import Source
+from hts.data.scene_batches import Sample, SceneBatches, recolour
 from hts.data.targets import build_targets
 from hts.geometry import bezier
 from hts.modeling.udp.unified_lines import PADDING
@@ -23,7 +24,7 @@ class WholeScenes(SceneBatches):
 
     def __init__(
         self,
-        sources: Sequence[tuple[float, int, SceneSource]],
+        sources: Sequence[Source],
         batch_size: int,
         size: int,
         scales: Sequence[float] = (0.5, 1.5),

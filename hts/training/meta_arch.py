@@ -5,11 +5,12 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from hts.data.batches import CropBatch, SceneBatch
 from hts.errors import ModelError
 from hts.io.images import load_image
-from hts.modeling.l2c2w.losses import CropBatch, recognizer_losses
+from hts.modeling.l2c2w.losses import recognizer_losses
 from hts.modeling.pipeline import ModulePipeline
-from hts.modeling.udp.losses import SceneBatch, detector_losses
+from hts.modeling.udp.losses import detector_losses
 from hts.page import Page
 from hts.spotting.settings import Settings
 from hts.spotting.spelling import Spelling

@@ -15,7 +15,7 @@ from detectron2.evaluation import inference_on_dataset, print_csv_format
 from detectron2.utils import comm
 from fvcore.common.checkpoint import Checkpointer
 
-from hts.alphabet import REPLACEMENT
+from hts.alphabet import REPLACEMENT, Alphabet
 from hts.errors import ModelError
 from hts.modeling.export import export
 from hts.modeling.weights import HALVES, Half, build_halves, inherited, load_half, read_halves
@@ -54,7 +54,8 @@ def _alphabet(cfg: Any, saved: dict[str, Half]) -> str:
     start = saved["recognizer"].settings["characters"] if "recognizer" in saved else cfg.train.alphabet
     wanted = cfg.train.add_characters + (instantiate(cfg.train.add_from).characters() if cfg.train.add_from else "")
     added = "".join(dict.fromkeys(unicodedata.normalize("NFC", wanted).replace(REPLACEMENT, "")))
-    added = "".join(c for c in added if c not in start and not c.isspace())
+    known = Alphabet(start)
+    added = "".join(c for c in added if c not in known and not c.isspace())
     if added:
         logger.info("The alphabet grows by %d characters: %s", len(added), added)
     return start + added

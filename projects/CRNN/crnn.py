@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hts.alphabet import BLANK, LATIN, Alphabet
+from hts.alphabet import BLANK, MULTILINGUAL, Alphabet
 from hts.arrays import Array
+from hts.data.batches import CropBatch
 from hts.geometry.align import CROP_HEIGHT
-from hts.modeling.l2c2w.losses import CropBatch, ctc_entropy, respell
+from hts.modeling.l2c2w.losses import ctc_entropy, respell
 from hts.modeling.l2c2w.recognizer import standardise
 from hts.modeling.layers import conv_block
 from hts.spotting.draft import FRAME, draft
@@ -45,7 +46,7 @@ def at_frames(classes: Array, scores: Array, frames: Array) -> Decoded:
 class CRNN(nn.Module):
     height = CROP_HEIGHT
 
-    def __init__(self, characters: str = LATIN, channels: Sequence[int] = CHANNELS, hidden: int = 192) -> None:
+    def __init__(self, characters: str = MULTILINGUAL, channels: Sequence[int] = CHANNELS, hidden: int = 192) -> None:
         super().__init__()
         self.settings = {"kind": "crnn", "characters": characters, "sizes": [*channels, hidden]}
         self.alphabet = Alphabet(characters)

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor, nn
 
-from hts.alphabet import BLANK, LATIN, Alphabet
+from hts.alphabet import BLANK, MULTILINGUAL, Alphabet
 from hts.arrays import Array
+from hts.data.batches import CropBatch
 from hts.geometry.align import CROP_HEIGHT
-from hts.modeling.l2c2w.losses import CropBatch, stepwise_entropy, teacher_forcing
+from hts.modeling.l2c2w.losses import stepwise_entropy, teacher_forcing
 from hts.modeling.l2c2w.recognizer import standardise
 from hts.spotting.recognition import Decoded
 from projects.CRNN.crnn import CHANNELS, SequenceEncoder, at_frames
@@ -20,7 +21,7 @@ State = tuple[Tensor, Tensor]  # The GRU's state (B, hidden), and the last step'
 class RARE(nn.Module):
     height = CROP_HEIGHT
 
-    def __init__(self, characters: str = LATIN, channels: Sequence[int] = CHANNELS, hidden: int = 192) -> None:
+    def __init__(self, characters: str = MULTILINGUAL, channels: Sequence[int] = CHANNELS, hidden: int = 192) -> None:
         super().__init__()
         self.settings = {"kind": "rare", "characters": characters, "sizes": [*channels, hidden]}
         self.alphabet = Alphabet(characters)

@@ -6,7 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from hts.modeling.l2c2w.losses import CropBatch, recognizer_losses
+from hts.data.batches import CropBatch
+from hts.modeling.l2c2w.losses import recognizer_losses
 from hts.modeling.l2c2w.recognizer import Recognizer
 from projects.SIGA.siga import Glyphs, SigaDecoder
 

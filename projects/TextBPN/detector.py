@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from hts.data.batches import SceneBatch
 from hts.data.convert.outlines import in_reading_order
 from hts.geometry import bezier, polygons
 from hts.modeling.udp.detector import Detector
-from hts.modeling.udp.losses import SceneBatch, losses_from_maps
+from hts.modeling.udp.losses import losses_from_maps
 from hts.modeling.udp.matching import jitter
 from hts.modeling.udp.queries import Frame, Queries, QueryDecoder, RefinedLines, decouple
 from hts.spotting.proposals import rightwards

@@ -14,9 +14,8 @@ from scipy.ndimage import distance_transform_edt, find_objects
 from torch import Tensor, nn
 
 from hts.arrays import Array
+from hts.data.batches import IGNORED, TrueLines
 from hts.geometry import bezier, polygons
-from hts.modeling.udp.losses import TrueLines
-from hts.modeling.udp.matching import IGNORED
 
 STRIDE, POINTS = 2, 20
 INNER, LEAST_SCORE, LEAST_AREA = 0.3, 0.8, 50  # A proposal's least distance, mean chance of text, and area in pixels.

@@ -3,32 +3,30 @@
 import itertools
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from random import Random
 
+import cv2
 import numpy as np
 from fontTools.ttLib import TTFont
 from PIL import Image, ImageDraw, ImageFont
 
-from hts.alphabet import REPLACEMENT
+from hts.alphabet import REPLACEMENT, SUPERSCRIPTS
 from hts.arrays import Array
+from hts.data.synth.ink import Ink, outline_of
 
 EM = 32  # The size in pixels at which glyphs are drawn, unless larger ones are asked for.
-PADDING = 0.075  # A line's outline is its ink plus this share of the ink's height on each side.
-SUBSETS = "-latin-ext-", "-cyrillic-", "-greek-"  # Fontsource puts these in files of their own, beside "-latin-".
+SUBSETS = "latin-ext", "vietnamese", "cyrillic", "greek"  # Fontsource puts these in files beside the "latin" one.
+KERNED_PAIRS = ("TVWYFP", "aeoruA.,"), ("AL", "TVWY"), ("vwy", ".,")
+Glyph = tuple[Array, int, int, float]  # The bitmap (h, w), its left and top from the pen on the baseline, the advance.
 
 
-@dataclass
-class Ink:
-    """A rendered line. Boxes are (x0, y0, x1, y1) in pixels of `mask`."""
-
-    text: str
-    mask: Array  # (H, W) uint8 coverage.
-    boxes: Array  # (len(text), 4), tight to the ink; NaN for spaces.
-    body: Array  # (4,), the line's outline.
-    baseline: float
+def _characters(path: Path) -> list[str]:
+    with TTFont(path, lazy=True) as font:
+        # Names for the glyphs would come from the largest tables, and only the codes are wanted.
+        font.setGlyphOrder(list(map(str, range(font["maxp"].numGlyphs))))
+        return list(map(chr, font.getBestCmap()))
 
 
 class Font:
@@ -37,14 +35,19 @@ class Font:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._faces: dict[tuple[Path, int], ImageFont.FreeTypeFont] = {}
-        self._glyphs: dict[tuple[str, int], tuple[Array, int, int, float]] = {}
+        self._glyphs: dict[tuple[str, int], Glyph] = {}
 
     @cached_property
     def files(self) -> dict[str, Path]:
-        """The file that draws each character."""
-        companions = (self.path.with_name(self.path.name.replace("-latin-", subset)) for subset in SUBSETS)
-        paths = [path for path in (*companions, self.path) if path.exists()]
-        return {chr(code): path for path in paths for code in TTFont(path, lazy=True).getBestCmap()}
+        """The file that draws each character. Superscripts are the digits, small and raised."""
+        companions = (self.path.with_name(self.path.name.replace("-latin-", f"-{subset}-")) for subset in SUBSETS)
+        paths = [path for path in dict.fromkeys((*companions, self.path)) if path.exists()]
+        files = {character: path for path in paths for character in _characters(path)}
+        return files | dict.fromkeys(SUPERSCRIPTS if "0" in files else "", self.path)
+
+    @property
+    def is_italic(self) -> bool:
+        return "italic" in self.path.name
 
     @cached_property
     def has_lower_case(self) -> bool:
@@ -56,19 +59,22 @@ class Font:
         """Letters of scripts without case, and icons."""
         return [c for c in self.files if c > "\xff" and unicodedata.category(c) in ("Lo", "Co")]
 
-    def glyph(self, character: str, em: int) -> tuple[Array, int, int, float]:
-        """The bitmap (h, w), its left and top from the pen on the baseline, and the pen's advance."""
+    def glyph(self, character: str, em: int) -> Glyph:
         if (character, em) not in self._glyphs:
-            key = self.files.get(character, self.path), em
-            if key not in self._faces:
-                self._faces[key] = ImageFont.truetype(*key, layout_engine=ImageFont.Layout.BASIC)
-            face = self._faces[key]
-            canvas = Image.new("L", (4 * em, 3 * em))
-            ImageDraw.Draw(canvas).text((em, 2 * em), character, 255, face, anchor="ls")
-            box = canvas.getbbox() or (em, 2 * em, em, 2 * em)
-            bitmap = np.asarray(canvas.crop(box))
-            self._glyphs[character, em] = bitmap, box[0] - em, box[1] - 2 * em, face.getlength(character)
+            self._glyphs[character, em] = self._draw(character, em)
         return self._glyphs[character, em]
+
+    def _draw(self, character: str, em: int) -> Glyph:
+        if character in SUPERSCRIPTS:
+            bitmap, left, top, advance = self.glyph(str(SUPERSCRIPTS.index(character)), round(0.66 * em))
+            return bitmap, left, top - round(0.36 * em), advance
+        key = self.files.get(character, self.path), em
+        if key not in self._faces:
+            self._faces[key] = ImageFont.truetype(*key, layout_engine=ImageFont.Layout.BASIC)
+        canvas = Image.new("L", (4 * em, 3 * em))
+        ImageDraw.Draw(canvas).text((em, 2 * em), character, 255, self._faces[key], anchor="ls")
+        box = canvas.getbbox() or (em, 2 * em, em, 2 * em)
+        return np.asarray(canvas.crop(box)), box[0] - em, box[1] - 2 * em, self._faces[key].getlength(character)
 
     def shaped(self, word: str) -> Ink:
         """A word whose letters join or reorder, as Arabic's do, labelled as one unknown character."""
@@ -76,17 +82,16 @@ class Font:
         ImageDraw.Draw(canvas).text((EM, 2 * EM), word, 255, self._shaping_face, anchor="ls")
         box = canvas.getbbox() or (EM, EM, 2 * EM, 2 * EM)
         mask = np.asarray(canvas.crop(box))
-        whole = np.array([0.0, 0, *mask.shape[::-1]])
-        return Ink(REPLACEMENT, mask, whole[None], whole + PADDING * len(mask) * np.array([-1, -1, 1, 1]), len(mask))
+        return Ink(REPLACEMENT, mask, np.array([[0.0, 0, *mask.shape[::-1]]]), outline_of(mask), 2 * EM - box[1])
 
     @cached_property
     def _shaping_face(self) -> ImageFont.FreeTypeFont:
         return ImageFont.truetype(self.path, EM)
 
-    def adapt(self, text: str) -> str:
-        """The text as this font can truthfully show it."""
-        text = text if self.has_lower_case else text.upper()
-        drawable = (c for c in text if c == " " or (c in self.files and self.glyph(c, EM)[0].size))
+    def adapt(self, text: str, em: int = EM) -> str:
+        """The text as this font can truthfully show it at `em` pixels."""
+        text = text if self.has_lower_case else text.replace("µ", "").upper()
+        drawable = (c for c in text if c == " " or (c in self.files and self.glyph(c, em)[0].size))
         return " ".join("".join(drawable).split()) or "1"
 
     def space(self, least: float, em: int = EM) -> float:
@@ -97,12 +102,16 @@ class Font:
         """The width in pixels of the text as `render` draws it by default."""
         return sum(self.space(space) if c == " " else self.glyph(c, EM)[3] for c in text)
 
-    def uneven(self, rng: Random, text: str) -> list[float]:
-        """Ems to add before each character, as hinting, kerning after an r, and figures of one width would."""
-        spread, kern = rng.uniform(0, 0.03), rng.uniform(0, 0.06)
-        spare = (self.glyph("0", EM)[3] - self.glyph("1", EM)[3]) / EM / 2 + rng.uniform(0, 0.04)
-        pairs = zip(f" {text}", text, strict=False)
-        return [rng.gauss(0, spread) - kern * (a == "r" and b != " ") + spare * (a + b).count("1") for a, b in pairs]
+    def kerning(self, rng: Random, text: str) -> list[float]:
+        """Ems to add before each character, as kerning, hinting and figures of one width would."""
+        spread, after_r = rng.uniform(0, 0.03), rng.uniform(0, 0.06)
+        round_one = (self.glyph("0", EM)[3] - self.glyph("1", EM)[3]) / EM / 2 + rng.uniform(0, 0.04)
+        proportional, shifts = self.glyph("i", EM)[3] < 0.8 * self.glyph("m", EM)[3], []
+        for a, b in itertools.pairwise(f" {text}"):
+            shift = rng.gauss(0, spread) - after_r * (a == "r" and b != " ") + round_one * (a + b).count("1")
+            kerned = proportional and any(a in firsts and b in seconds for firsts, seconds in KERNED_PAIRS)
+            shifts.append(shift - rng.uniform(0.03, 0.11) * kerned)
+        return shifts
 
     def render(
         self,
@@ -145,38 +154,22 @@ class Font:
             np.maximum(mask[y0:y1, x0:x1], bitmap, out=mask[y0:y1, x0:x1])
         boxes = np.full((len(text), 4), np.nan)
         boxes[[character != " " for character in text]] = placed
-        pad = PADDING * height
-        return Ink(text, mask, boxes, np.array([-pad, -pad, width + pad, height + pad]), -low[1])
+        return Ink(text, mask, boxes, outline_of(mask), -low[1])
 
 
-def font_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*") if path.suffix in (".woff", ".ttf", ".otf"))
+class DottedFont(Font):
+    """A face printed or lit as separate dots, whose radius is the share `fill` of their pitch."""
 
+    def __init__(self, path: Path, fill: float) -> None:
+        super().__init__(path)
+        self.fill = fill
 
-class Fonts:
-    """The fonts under a folder made by `tools/fetch_assets.py`, by role."""
-
-    def __init__(self, folder: Path) -> None:
-        self.roles = {
-            role: [Font(path) for path in font_files(folder / role) if not any(s in path.name for s in SUBSETS)]
-            for role in ("document", "text", "display", "foreign", "heldout")
-        }
-        if not self.roles["document"]:
-            raise FileNotFoundError(f"no fonts in {folder}: run tools/fetch_assets.py")
-
-    def pick(self, rng: Random, **shares: float) -> Font:
-        """A font from one of the roles, which are drawn in the given shares. Italics come up less often."""
-        roles = [role for role in shares if self.roles[role]] or ["document"]
-        fonts = self.roles[rng.choices(roles, [shares.get(role, 1) for role in roles])[0]]
-        font = rng.choice(fonts)
-        return rng.choice(fonts) if "italic" in font.path.name and rng.random() < 0.8 else font
-
-    def pick_for(self, rng: Random, text: str, /, **shares: float) -> Font:
-        """As `pick`, but trying for a font that has the text's letters."""
-        letters = set(filter(str.isalpha, text))
-        for _ in range(20):
-            font = self.pick(rng, **shares)
-            # Italic Cyrillic draws several of its letters as different Latin ones.
-            if letters <= font.files.keys() and not ("italic" in font.path.name and letters & set("дипт")):
-                break
-        return font
+    def _draw(self, character: str, em: int) -> Glyph:
+        bitmap, left, top, advance = super()._draw(character, em)
+        if bitmap.size and character not in SUPERSCRIPTS and (pitch := round(em / 10.5)) >= 3:
+            cells = np.maximum(1, np.round(np.divide(bitmap.shape[::-1], pitch))).astype(int).tolist()
+            coarse = cv2.resize(bitmap, cells, interpolation=cv2.INTER_AREA)
+            from_centre = np.hypot(*np.meshgrid(*[np.arange(pitch) + 0.5 - pitch / 2] * 2))
+            dot = np.clip(self.fill * pitch - from_centre + 0.5, 0, 1)
+            bitmap = np.kron(coarse >= min(105, 0.6 * coarse.max()), 255 * dot).astype(np.uint8)
+        return bitmap, left, top, advance

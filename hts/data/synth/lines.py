@@ -6,54 +6,23 @@ from random import Random
 import cv2
 import numpy as np
 
-from hts.alphabet import REPLACEMENT
 from hts.arrays import Array
-from hts.data import damage
+from hts.data import augmentation
 from hts.data.crops import Crop, finish, recut, word_boxes
-from hts.data.synth import paint
+from hts.data.synth import paint, patterns, typesetting
 from hts.data.synth.assets import Assets
-from hts.data.synth.fonts import EM, Font, Ink
+from hts.data.synth.fonts import EM
+from hts.data.synth.ink import Ink, as_detected, scaled, upside_down
 from hts.geometry.align import CROP_HEIGHT
 
 MARGIN = 24  # Pixels round the line, where its neighbours show.
 TEXT_HEIGHT = 24  # Of the ink in a finished crop, roughly.
-
-
-def _foreign(rng: Random, font: Font) -> Ink:
-    drawn = rng.choices(font.foreign_letters, k=rng.randint(1, 7))
-    if any(script in font.path.name for script in ("arabic", "devanagari", "thai")):
-        return font.shaped("".join(rng.choices(font.foreign_letters[:40], k=len(drawn) + 1)))
-    return replace(font.render("".join(drawn)), text=REPLACEMENT * len(drawn))
-
-
-def _upside_down(ink: Ink) -> Ink:
-    """Labelled unknown, so that a line read from the wrong end scores low and is tried again."""
-    boxes = np.tile(ink.mask.shape[::-1], 2) - ink.boxes[::-1, [2, 3, 0, 1]]
-    text = "".join(c if c == " " else REPLACEMENT for c in ink.text[::-1])
-    return replace(ink, text=text, mask=ink.mask[::-1, ::-1], boxes=boxes)
-
-
-def _styles(rng: Random, text: str) -> list[tuple[int, int]]:
-    """For `Font.render`: now and then, words with large initials, or letters that dance."""
-    kind = rng.random()
-    if kind < 0.1:
-        style = rng.choice([(40, 0), (40, 0), (48, 0), (48, 5)])
-        return [
-            style if before == " " and c.isupper() else (EM, 0) for before, c in zip(f" {text}", text, strict=False)
-        ]
-    return [(EM, rng.randint(-2, 2)) for _ in text] if kind < 0.16 and text.replace(" ", "").isalpha() else []
-
-
-def _emboldened(ink: Ink, across: int, down: int) -> Ink:
-    """Strokes made wider and taller by this many pixels."""
-    mask = cv2.copyMakeBorder(ink.mask, 0, down, 0, across, cv2.BORDER_CONSTANT)
-    mask = cv2.dilate(mask, np.ones((down + 1, across + 1), np.uint8), anchor=(across, down))
-    growth = np.array([0, 0, across, down])
-    return replace(ink, mask=mask, boxes=ink.boxes + growth, body=ink.body + growth)
+SIGN_KINDS = {"words": 89, "stacked": 4, "no_text": 1.5, "unwritable": 1.5, "foreign": 2, "upside_down": 2}
+SCREEN_SIZES = 9, 10, 11, 11, 12, 12, 13, 14, 16  # In pixels to the em.
 
 
 def _surround(rng: Random, ink: Ink, neighbours: float, rules: float) -> Array:
-    """The mask with a margin that holds, by the given chances, other lines and words, and ruled lines."""
+    """The mask with a margin that holds, at the given odds, other lines and words, and ruled lines."""
     height, width = ink.mask.shape
     mask = cv2.copyMakeBorder(ink.mask, *(MARGIN,) * 4, cv2.BORDER_CONSTANT)
     for above in (True, False):
@@ -82,78 +51,118 @@ def _surround(rng: Random, ink: Ink, neighbours: float, rules: float) -> Array:
     return mask
 
 
-def _cut(rng: Random, ink: Ink, mask: Array, slack: float, rows: int, outlined: bool, loose: bool = False) -> Crop:
+def _cut(rng: Random, ink: Ink, mask: Array, slack: float, rows: int, outlined: bool, unrectified: bool) -> Crop:
     """A crop whose image is coverage from 0 to 1. Words are `outlined` by their ink, or left unlabelled."""
     chars = ink.boxes + MARGIN
     words = word_boxes(ink.text, chars) if outlined else np.full((len(ink.text.split()), 4), np.nan)
-    crop = recut(rng, Crop(mask, ink.text, chars, words), ink.body + MARGIN, slack, cv2.BORDER_CONSTANT, loose, rows)
+    whole = Crop(mask, ink.text, chars, words)
+    crop = recut(rng, whole, ink.body + MARGIN, slack, cv2.BORDER_CONSTANT, unrectified, rows)
     return replace(crop, image=crop.image.astype(np.float32) / 255)
 
 
-class SignLines:
-    """Lettering as in photographs, with a few crops that hold nothing readable."""
+class _Lines:
+    """A source of crops that are `height` pixels high."""
+
+    english_weight = 1.0
 
     def __init__(self, assets: Assets, height: int = CROP_HEIGHT) -> None:
         self.assets, self.height = assets, height
+        self.texts = assets.texts.with_english_weight(self.english_weight)
 
-    def __call__(self, rng: Random) -> Crop:
-        fonts, texts, kind = self.assets.fonts, self.assets.texts, rng.random()
-        stacked, unreadable = kind < 0.04, 0.06 < kind < 0.075
-        if 0.08 < kind < 0.1 and fonts.roles["foreign"]:
-            ink = _foreign(rng, fonts.pick(rng, foreign=1))
-        else:
-            text = (texts.stackable if stacked else texts.unreadable if unreadable else texts.sign)(rng)
-            font = fonts.pick_for(rng, text, document=0.17, text=0.38, display=0.45)
-            tracking = rng.choice([0, 0, rng.uniform(-0.05, 0.05), rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
-            tracking = rng.uniform(0, 0.5) if stacked else tracking
-            text = font.adapt(text)
-            styles = () if stacked else _styles(rng, text)
-            ink = font.render(text, tracking, rng.uniform(0.2, 0.6), stacked=stacked, styles=styles)
-            if rng.random() < 0.15:
-                ink = _emboldened(ink, rng.choice([1, 1, 2]), rng.randint(0, 1))
-            ink = replace(ink, text=texts.respell(ink.text))
-            if kind > 0.98 and len(text) > 2:
-                ink = _upside_down(ink)
-        mask = _surround(rng, ink, 0.25, 0.08)
-        crop = _cut(rng, ink, mask, rng.choice([0.7, 1, 1.4]), self.height, outlined=False, loose=0.55 < kind < 0.97)
-        ground = self.assets.backgrounds.patch(rng, *crop.image.shape)[..., 1]
-        if 0.04 < kind < 0.055:
-            return Crop(damage.to_bytes(ground), "", np.empty((0, 4)), np.empty((0, 4)))
-        ground = ground + rng.choice([0.3, 0.6, 0.85, 0.95]) * (rng.uniform(0, 255) - ground)
+    def _texture(self, rng: Random, crop: Crop) -> Array:
+        return self.assets.backgrounds.patch(rng, *crop.image.shape)[..., 1]
+
+    def _photographed(self, rng: Random, crop: Crop, flatness: float, severity: float) -> Crop:
+        """The coverage as lettering, on a texture that is the share `flatness` of the way to one grey."""
+        ground = self._texture(rng, crop)
+        ground = ground + flatness * (rng.uniform(0, 255) - ground)
         image, rim = paint.lettering(rng, ground, crop.image, TEXT_HEIGHT)
         crop = replace(crop, chars=crop.chars + rim * np.array([-1, -1, 1, 1]))
-        return finish(crop, damage.photograph(rng, image, rng.uniform(0.5, 1 if len(ink.text) < 12 else 0.7)))
+        return finish(crop, augmentation.photograph(rng, image, severity))
 
 
-class PrintLines:
-    """Lines of pages, forms, receipts and screens."""
+class SignLines(_Lines):
+    """Lettering as in photographs, with a few crops that hold nothing readable."""
 
-    def __init__(self, assets: Assets, height: int = CROP_HEIGHT) -> None:
-        self.assets, self.height = assets, height
-
-    def _ink(self, rng: Random) -> Ink:
-        fonts, texts, kind = self.assets.fonts, self.assets.texts, rng.random()
-        if kind > 0.975 and fonts.roles["foreign"]:
-            return _foreign(rng, fonts.pick(rng, foreign=1))
-        stacked = kind < 0.02
-        if kind < 0.03:
-            text = (texts.stackable if stacked else texts.unreadable)(rng)
-        else:
-            text = texts.field(rng) if kind < 0.58 else texts.prose(rng, rng.choice([1, 8, 12, 16, 24, 36]))
-        font = fonts.pick_for(rng, text, document=0.6, text=0.38, display=0.02)
-        tracking = rng.uniform(0, 0.5) if stacked else rng.choice([0, 0, rng.uniform(-0.04, 0.08)])
-        space = rng.choice([0.17, 0.22, 0.25, 0.28, 0.33, rng.uniform(0.3, 0.9)])
-        text = font.adapt(text)
-        shifts = font.uneven(rng, text) if not stacked and rng.random() < 0.6 else ()
-        ink = font.render(text, tracking, space, stacked=stacked, shifts=shifts)
-        return replace(ink, text=texts.respell(ink.text))
+    english_weight = 1.6
 
     def __call__(self, rng: Random) -> Crop:
-        ink = self._ink(rng)
+        [kind] = rng.choices(list(SIGN_KINDS), list(SIGN_KINDS.values()))
+        if kind == "foreign":
+            ink = typesetting.foreign(rng, self.assets.fonts)
+        else:
+            write = {"stacked": self.texts.stackable, "unwritable": self.texts.unwritable}.get(kind, self.texts.sign)
+            ink = typesetting.lettering(rng, self.assets.fonts, write(rng), kind == "stacked")
+        if kind == "upside_down" and len(ink.text) > 2:
+            ink = upside_down(ink)
+        mask, slack = _surround(rng, ink, 0.25, 0.08), rng.choice([0.7, 1, 1.4])
+        crop = _cut(rng, ink, mask, slack, self.height, False, unrectified=kind == "words" and rng.random() < 0.45)
+        if kind == "no_text":
+            return Crop(augmentation.to_bytes(self._texture(rng, crop)), "", np.empty((0, 4)), np.empty((0, 4)))
+        severity = rng.uniform(0.5, 1 if len(ink.text) < 12 else 0.7)
+        return self._photographed(rng, crop, rng.choice([0.3, 0.6, 0.85, 0.95]), severity)
+
+
+class DisplayLines(_Lines):
+    """Seven-segment and dotted displays, number plates, icons and foreign signs."""
+
+    def __call__(self, rng: Random) -> Crop:
+        fonts, [kind] = self.assets.fonts, rng.choices(["segment", "dotted", "plate", "unknown"], [3, 2, 3, 2])
+        if kind == "segment":
+            text = patterns.fill_in(rng, rng.choice(patterns.DISPLAYS))
+            ink = scaled(fonts.pick(rng, segment=1).render(text, rng.uniform(-0.05, 0.1)), 0.8)
+        elif kind == "dotted":
+            text = rng.choice([self.texts.sign, patterns.number, patterns.serial])(rng)
+            font = fonts.pick_for(rng, text, dotted=1)
+            ink = font.render(font.adapt(text), rng.uniform(0, 0.1))
+        elif kind == "plate":
+            text = patterns.fill_in(rng, rng.choice(patterns.PLATES))
+            font = fonts.pick(rng, text=2, mono=1, document=1)
+            ink = font.render(font.adapt(text), rng.uniform(0, 0.12), rng.uniform(0.3, 0.7))
+        else:
+            ink = typesetting.unknown(rng, fonts)
+        mask = _surround(rng, ink, 0.1, 0.5)
+        if kind == "plate" and rng.random() < 0.6:  # The country's band, whose small letter is no part of the number.
+            right, width = MARGIN - rng.randint(2, 7), rng.randint(7, 15)
+            mask[MARGIN - 4 : 4 - MARGIN, right - width : right] = rng.randint(120, 255)
+            cv2.putText(mask, rng.choice("DFEIPB"), (right - width + 1, len(mask) - MARGIN), 0, 0.35, (0,))
+            ink = replace(ink, body=ink.body - [rng.choice([0, MARGIN - right + width]), 0, 0, 0])
+        crop = _cut(rng, ink, mask, rng.choice([0.7, 1, 1.3]), self.height, False, unrectified=rng.random() < 0.25)
+        return self._photographed(rng, crop, rng.choice([0.85, 0.95]), rng.uniform(0.3, 0.8))
+
+
+class PrintLines(_Lines):
+    """Lines of pages, forms, receipts and screens."""
+
+    english_weight = 0.5
+
+    def __call__(self, rng: Random) -> Crop:
+        em = rng.choice(SCREEN_SIZES) if rng.random() < 0.2 else EM
+        ink = typesetting.Typesetter(rng, self.assets.fonts, self.texts, em).line()
+        if 10 < em < EM and rng.random() < 0.08:  # Without anti-aliasing.
+            ink = replace(ink, mask=(ink.mask > 100).astype(np.uint8) * 255)
+        ink = as_detected(rng, scaled(ink, EM / em) if em < EM else ink)
         mask, slack = _surround(rng, ink, 0.45, 0.25), rng.choice([0.4, 0.7, 1])
-        crop = _cut(rng, ink, mask, slack, self.height, outlined=True, loose=rng.random() < 0.05)
+        if rng.random() < 0.015 and len(ink.text) > 3:  # Struck through.
+            y = MARGIN + round(ink.baseline - EM * rng.uniform(0.22, 0.34))
+            cv2.line(mask, (MARGIN - 2, y), (mask.shape[1] - MARGIN + 2, y), 255, rng.randint(1, 2))
+        crop = _cut(rng, ink, mask, slack, self.height, True, unrectified=rng.random() < 0.05)
+        return finish(crop, self._on_screen(rng, crop, em) if em < EM else self._on_paper(rng, crop))
+
+    @staticmethod
+    def _on_screen(rng: Random, crop: Crop, em: int) -> Array:
+        paper = rng.choice([255, rng.uniform(160, 255)])
+        image = paper - crop.image ** rng.uniform(0.6, 1.3) * (paper - rng.uniform(0, paper - 90))
+        image = 255 - image if rng.random() < 0.3 else image
+        return augmentation.record(rng, image, rng.choice([1, 1, em / 26]), 0, 0.2)
+
+    def _on_paper(self, rng: Random, crop: Crop) -> Array:
         image = paint.printed(rng, crop.image, TEXT_HEIGHT)
+        if rng.random() < 0.1:  # Photographed, and perhaps on a patterned card.
+            if rng.random() < 0.5:
+                image = image * (0.7 + self._texture(rng, crop) * (0.3 / 255))
+            return augmentation.photograph(rng, image, 0.4)
         if rng.random() < 0.15:
-            image = damage.blur(rng, image, 1.1)
+            image = augmentation.blur(rng, image, 1.1)
         scale = rng.choice([1, rng.uniform(0.5, 1), rng.uniform(0.34, 0.6), rng.uniform(0.34, 0.6)])
-        return finish(crop, damage.record(rng, image, scale, rng.choice([0, 0, 2, 6]), 0.3))
+        return augmentation.record(rng, image, scale, rng.choice([0, 0, 2, 6]), 0.3)

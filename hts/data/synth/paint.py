@@ -1,38 +1,12 @@
 """From ink coverage to a picture. Coverage is float32 (H, W) from 0 to 1, and `size` the text's height in pixels."""
 
-from functools import cached_property
-from pathlib import Path
 from random import Random
 
 import cv2
 import numpy as np
 
 from hts.arrays import Array
-from hts.data import damage
-from hts.data.dataset import select
-from hts.io.images import load_image
-
-
-class Backgrounds:
-    """Photos without text, less their validation split. Without a folder, smooth noise stands in."""
-
-    def __init__(self, folder: Path | None) -> None:
-        self._paths = select(sorted(folder.iterdir()), "train") if folder else []
-
-    @cached_property
-    def _photos(self) -> list[Array]:
-        return list(map(load_image, self._paths))
-
-    def patch(self, rng: Random, height: int, width: int) -> Array:
-        """A float32 RGB picture (height, width, 3)."""
-        if not self._paths:
-            grain = rng.uniform(8, 200)
-            return np.dstack([128 + 40 * damage.clouds(rng, (height, width), grain) for _ in range(3)])
-        photo = rng.choice(self._photos)
-        zoom = min(rng.uniform(0.4, 1.5), photo.shape[0] / height, photo.shape[1] / width)
-        h, w = max(1, int(height * zoom)), max(1, int(width * zoom))
-        y, x = rng.randint(0, photo.shape[0] - h), rng.randint(0, photo.shape[1] - w)
-        return cv2.resize(photo[y : y + h, x : x + w], (width, height)).astype(np.float32)
+from hts.data import augmentation
 
 
 def _shift(ink: Array, dx: float, dy: float) -> Array:
@@ -59,7 +33,7 @@ def lettering(rng: Random, ground: Array, ink: Array, size: float) -> tuple[Arra
     def coat(image: Array, coverage: Array, level: float, texture: float = 0) -> Array:
         colour: Array = np.full(1, level, np.float32)
         if texture:
-            colour = level + texture * damage.clouds(rng, ink.shape, size * rng.uniform(0.1, 1.5))
+            colour = level + texture * augmentation.clouds(rng, ink.shape, size * rng.uniform(0.1, 1.5))
         if image.ndim == 3:
             coverage = coverage[..., None]
             tint = np.array([rng.gauss(0, 1) for _ in range(3)], np.float32) * rng.choice([5, 50])
@@ -99,7 +73,9 @@ def toner(rng: Random, ink: Array, size: float) -> Array:
     style = rng.random()
     if style < 0.35:  # Thresholded, as by a fax or a bilevel scan.
         soft = cv2.GaussianBlur(ink, (0, 0), max(0.3, size * rng.uniform(0.015, 0.045)))
-        rough = soft * (1 + rng.uniform(0.05, 0.3) * damage.clouds(rng, ink.shape, max(1, size / rng.uniform(6, 16))))
+        rough = soft * (
+            1 + rng.uniform(0.05, 0.3) * augmentation.clouds(rng, ink.shape, max(1, size / rng.uniform(6, 16)))
+        )
         cut = rng.uniform(0.22, 0.55) * min(float(soft.max()), 1) + 1e-3
         return np.clip((rough - cut) * 6 + 0.5, 0, 1) * (soft > 0.02)
     if style < 0.42 and size > 16:  # Dot matrix.
@@ -107,7 +83,7 @@ def toner(rng: Random, ink: Array, size: float) -> Array:
         rows, columns = (np.cos(np.arange(n, dtype=np.float32) * pitch) * 0.3 + 0.7 for n in ink.shape)
         return np.minimum(ink * rows[:, None] * columns * 1.4, 1)
     if style < 0.55:
-        return ink * np.clip(0.8 + 0.2 * damage.clouds(rng, ink.shape, size * rng.uniform(0.1, 1)), 0.2, 1)
+        return ink * np.clip(0.8 + 0.2 * augmentation.clouds(rng, ink.shape, size * rng.uniform(0.1, 1)), 0.2, 1)
     return ink ** rng.uniform(0.5, 1.4)
 
 
@@ -116,7 +92,24 @@ def printed(rng: Random, ink: Array, size: float) -> Array:
     paper = rng.uniform(170, 255) if rng.random() < 0.5 else 255
     ink = toner(rng, ink, size)
     if rng.random() < 0.2:
-        specks = damage.clouds(rng, ink.shape, max(1, size / 10)) - rng.uniform(1.8, 2.8)
+        specks = augmentation.clouds(rng, ink.shape, max(1, size / 10)) - rng.uniform(1.8, 2.8)
         ink = np.maximum(ink, np.clip(specks * 3, 0, 1))
     page = paper - ink * (paper - rng.uniform(0, paper - 90) * (rng.random() < 0.5))
     return 255 - page if rng.random() < 0.08 else page
+
+
+def coloured(rng: Random, ink: Array) -> Array:
+    """A uint8 RGB screen or flyer (H, W, 3): a light or dark theme, with panels in other colours."""
+
+    def ground_and_pen(dark: bool) -> Array:
+        reaches = rng.choice([10, 40, 110]), rng.choice([30, 150])
+        ground, pen = (np.array([rng.uniform(0, reach) for _ in range(3)]) for reach in reaches)
+        return np.array([ground, 255 - pen] if dark else [255 - ground, pen])
+
+    dark, layers = rng.random() < 0.3, np.empty((2, *ink.shape, 3), np.uint8)
+    for index in range(rng.randint(1, 6)):
+        x, y, width, height = (rng.randrange(len(ink)) for _ in range(4))
+        corners = ((x, y), (x + width, y + height // 3)) if index else ((0, 0), ink.shape[::-1])
+        for layer, colour in zip(layers, ground_and_pen(dark != (index > 0 and rng.random() < 0.2)), strict=True):
+            cv2.rectangle(layer, *corners, colour.tolist(), -1)
+    return cv2.blendLinear(layers[0], layers[1], 1 - ink, ink)

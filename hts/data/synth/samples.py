@@ -15,7 +15,7 @@ from hts.arrays import Array
 from hts.data.crops import Crop, word_boxes
 from hts.data.labels import ImageLabel, LineLabel, WordLabel
 from hts.data.synth.assets import Assets
-from hts.data.synth.lines import PrintLines, SignLines
+from hts.data.synth.lines import DisplayLines, PrintLines, SignLines
 from hts.data.synth.pages import Pages
 from hts.data.synth.scenes import Scenes
 from hts.geometry import bezier
@@ -29,8 +29,9 @@ from hts.spotting.words import as_polygons
 def write_samples(assets: Assets, folder: Path, kinds: Sequence[str], count: int, size: int, seed: int) -> None:
     """Write `images/`, `gt.json.gz`, and under `drawn/` each image with its labels."""
     rng = Random(seed)
+    lines: list[Callable[[Random], Crop]] = [SignLines(assets), PrintLines(assets), DisplayLines(assets)]
     sources: dict[str, Callable[[Random], tuple[Array, ImageLabel]]] = {
-        "lines": lambda rng: _as_scene((SignLines(assets) if rng.random() < 0.5 else PrintLines(assets))(rng)),
+        "lines": lambda rng: _as_scene(rng.choices(lines, [5, 5, 1])[0](rng)),
         "scenes": Scenes(assets, size),
         "pages": Pages(assets, size),
         "plain": Scenes(assets, size, plain=True),

@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 
 from hts.arrays import Array
-from hts.data import damage
+from hts.data import augmentation
 from hts.data.labels import ImageLabel
-from hts.data.synth import paint
+from hts.data.synth import paint, patterns
 from hts.data.synth.assets import Assets
 from hts.data.synth.fonts import EM
-from hts.data.synth.sheet import Sheet, scaled
+from hts.data.synth.ink import scaled
+from hts.data.synth.sheet import Sheet
 
 
 @dataclass
@@ -45,11 +46,13 @@ class Placement:
 class Scenes:
     """Square RGB pictures of `size` pixels, labelled at all four levels.
 
-    With `plain`, they are flat lettering on one colour, as on labels, slides and screens.
+    With `plain`, they are flat lettering on one colour, as on labels, slides and screens. Without `words`,
+    only lines and paragraphs are labelled.
     """
 
-    def __init__(self, assets: Assets, size: int = 384, plain: bool = False) -> None:
-        self.assets, self.size, self.plain = assets, size, plain
+    def __init__(self, assets: Assets, size: int = 384, plain: bool = False, words: bool = True) -> None:
+        self.assets, self.size, self.plain, self.words = assets, size, plain, words
+        self.texts = assets.texts.with_english_weight(2)
 
     def __call__(self, rng: Random) -> tuple[Array, ImageLabel]:
         if self.plain:
@@ -60,38 +63,38 @@ class Scenes:
         label = ImageLabel([])
         for index in range(rng.choice([1, 2, 4, 8, 10] if self.plain else [0, 4, 6, 6, 8, 8, 8, 10])):
             size = 12 * (10 if self.plain else 7) ** rng.random() / (1 + index / 8) + 3
-            kind = rng.choices(["sign", "stacked", "lone", "column"], [5, 2, 2, 2] if self.plain else [28, 2, 1, 0.3])[
-                0
-            ]
+            shares = [5, 2, 2, 2] if self.plain else [28, 2, 1, 0.3]
+            [kind] = rng.choices(["sign", "stacked", "lone", "column"], shares)
             stacked = kind == "stacked"
             sheet = self._sign(rng, size, kind)
             for _ in range(4):
                 placement = self._place(rng, sheet, size, kind)
                 if self._paint(rng, image, taken, sheet, placement, size):
-                    lines = sheet.labels(placement.to_picture)
+                    lines = sheet.labels(placement.to_picture, self.words)
                     label.lines += [replace(line, paragraph=index, stacked=stacked) for line in lines]
                     break
         if rng.random() < 0.3:
-            image = damage.blur(rng, image, 1.2)
-        return damage.to_bytes(image), label
+            image = augmentation.blur(rng, image, 1.2)
+        return augmentation.to_bytes(image), label
 
     def _rows(self, rng: Random, size: float, kind: str) -> list[str]:
-        texts, count = self.assets.texts, rng.choice([1, 1, 2, 2, 3, 4])
+        texts, count = self.texts, rng.choice([1, 1, 2, 2, 3, 4])
         if kind == "column":
             return rng.choices(string.digits, k=min(rng.randint(2, 8), int(self.size / size / 1.4)))
         if kind != "sign":
-            return [texts.stackable(rng) if kind == "stacked" else texts.lone(rng)]
+            return [texts.stackable(rng) if kind == "stacked" else patterns.lone(rng)]
         if self.plain and rng.random() < 0.4:
-            return [rng.choice([texts.code, texts.field])(rng) for _ in range(count)]
+            return [rng.choice([patterns.serial, texts.field])(rng) for _ in range(count)]
         length = rng.randint(6, 22) if size < 22 or (size < 40 and rng.random() < 0.4) else 0
         return [texts.prose(rng, length) if length else texts.sign(rng) for _ in range(count)]
 
     def _sign(self, rng: Random, size: float, kind: str) -> Sheet:
         """One paragraph, in type of about `size` pixels."""
-        font = self.assets.fonts.pick(rng, document=0.2, text=0.4, display=0.1 if self.plain else 0.4)
+        rows = self._rows(rng, size, kind)
+        roles = {"document": 0.2, "text": 0.4, "display": 0.1 if self.plain else 0.4, "dotted": 0.03, "segment": 0.015}
+        font = self.assets.fonts.pick_for(rng, "".join(rows), **roles)
         tracking = rng.choice([0, 0, rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
         em, stacked, inks = EM if size < 45 else 2 * EM, kind == "stacked", []
-        rows = self._rows(rng, size, kind)
         if stacked:  # Digits that stand further apart than this are a column, with a line for each.
             tracking = rng.uniform(0, 0.08 if rows[0].isdigit() else 0.45)
         for text in rows:

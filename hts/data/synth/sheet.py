@@ -3,28 +3,29 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from hts.arrays import Array
 from hts.data.crops import word_boxes
 from hts.data.labels import LineLabel, WordLabel
-from hts.data.synth.fonts import Ink
+from hts.data.synth.ink import Ink
 from hts.geometry import bezier
 from hts.geometry.polygons import box_corners
 
-
-def scaled(ink: Ink, factor: float) -> Ink:
-    size = np.maximum(1, np.round(np.multiply(ink.mask.shape[::-1], factor))).astype(int)
-    mask = cv2.resize(ink.mask, size.tolist(), interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR)
-    scale = np.tile(size / ink.mask.shape[::-1], 2)
-    return Ink(ink.text, mask, ink.boxes * scale, ink.body * scale, ink.baseline * scale[1])
+Warp = Callable[[Array], Array]  # Takes points (..., 2) from the sheet to the picture.
 
 
 def _sides(boxes: Array, count: int) -> Array:
     """Points (N, 2, count, 2) along the top and bottom of boxes (N, 4)."""
     x = boxes[:, :1] + (boxes[:, 2:3] - boxes[:, :1]) * np.linspace(0, 1, count)
     return np.stack(np.broadcast_arrays(x[:, None], boxes[:, 1::2, None]), -1)
+
+
+def _words(ink: Ink, warp: Warp) -> list[WordLabel]:
+    texts = ink.text.split()
+    corners = warp(box_corners(ink.boxes[np.isfinite(ink.boxes[:, 0])]))
+    chars = np.split(corners, np.cumsum([len(text) for text in texts[:-1]], dtype=int))
+    return list(map(WordLabel, texts, warp(_sides(word_boxes(ink.text, ink.boxes), 6)), chars))
 
 
 class Sheet:
@@ -47,13 +48,10 @@ class Sheet:
         self._written.append((replace(ink, boxes=ink.boxes + shift, body=ink.body + shift), self._paragraph))
         return True
 
-    def labels(self, warp: Callable[[Array], Array] = np.asarray) -> list[LineLabel]:
-        """The lines written, with `warp` taking points (..., 2) from the sheet to the picture."""
-        lines = []
-        for ink, paragraph in self._written:
-            texts = ink.text.split()
-            corners = warp(box_corners(ink.boxes[np.isfinite(ink.boxes[:, 0])]))
-            chars = np.split(corners, np.cumsum([len(text) for text in texts[:-1]], dtype=int))
-            words = list(map(WordLabel, texts, warp(_sides(word_boxes(ink.text, ink.boxes), 6)), chars))
-            lines.append(LineLabel(ink.text, bezier.fit(warp(_sides(ink.body[None], 10)[0])), words, paragraph))
-        return lines
+    def labels(self, warp: Warp = np.asarray, words: bool = True) -> list[LineLabel]:
+        """The lines written. Without `words`, which the detector does not need, this is far quicker."""
+        curves = bezier.fit(warp(_sides(np.reshape([ink.body for ink, _ in self._written], (-1, 4)), 10)))
+        return [
+            LineLabel(ink.text, own, _words(ink, warp) if words else [], paragraph)
+            for (ink, paragraph), own in zip(self._written, curves, strict=True)
+        ]

@@ -1,75 +1,89 @@
-"""Text like that which people photograph: prose, signs, names, prices, dates and codes."""
+"""Text like that which people photograph: prose, signs, names, fields of forms, and code."""
 
 import string
+from copy import copy
 from pathlib import Path
 from random import Random
 
-from hts.alphabet import LATIN
+from hts.alphabet import HOMOGLYPHS, LATIN, MULTILINGUAL, SUPERSCRIPTS, Alphabet
+from hts.data.synth import patterns
+from hts.data.synth.languages import Language
 
-# In patterns, 9 is a digit, A a capital, a a small letter and X a digit or a capital.
-NUMBERS = (
-    "9|99|99|999|9999|99999|1999|2099|9.99|99.99|999.99|9,999|9,999.99|99,99|0.99|9.9|99%|9.9%|(99)|9.|9)|-9.99|"
-    "$9.99|$99|$999,999|€99,99|9,99 €|£9.99|£99|¥999|99¢|99°|99°C|±9.9|9×99|§ 99|#999|No. 99|99/99/99|99/99/9999|"
-    "9/99|9-99-99|9999-99-99|99.99.9999|99:99|99:99:99|9:99 PM|9pm|(999) 999-9999|999-999-9999|+99 999 9999|"
-    "9999 9999 9999|99–99|99999999|999999999999|9 x 9.99|9th|99kg|9.9 mm|99mg|[99]|9½|A9|AA99 AAA|AAA-9999|"
-    "XXXXXXXX|XXXX-XXXX|A.|A. A.|A.A.A.|A&A|(a)|A|A|AA|AAA|a/a|9999-AA-99-9999999|9.9.9|1111|11|119|911|1000|0.00|100"
-).split("|")
 JOINED = "{}-{}|{}-{}|{}/{}|{}'s|{}'s|{}’s|{}_{}|{}.{}|{}@{}.com|www.{}.com|{}={}|{}+{}|{}—{}|{}\\{}|{} & {}".split("|")
+JOINED_IN_ANY_SCRIPT = "{}-{}|{}-{}|{}/{}|{}'{}|{}’{}|{} — {}".split("|")
 WRAPPED = (
     "{},|{},|{},|{},|{},|{}.|{}.|{}.|{}.|{}:|{}:|{};|{}!|{}?|({})|({}|{})|\"{}\"|“{}”|‘{}’|'{}'|«{}»|„{}“|[{}]|<{}>|"
-    "{{{}}}|¿{}?|¡{}!|{}®|{}™|© {}|• {}|- {}|– {}|{} ·|{}*|{}...|{}-|--{}|{}()|`{}`|~{}|#{}"
+    "{{{}}}|¿{}?|¡{}!|{}®|{}™|© {}|• {}|- {}|– {}|— {}|{} ·|{}*|{}...|{}-|--{}|{}()|`{}`|~{}|#{}|_{}_"
 ).split("|")
 # Letters that run together into the shape of another, or that are easily miscounted.
 CONFUSED = "rn rn rn rn rm rm mn nn mm rr ri rt cl ll ill tt ff fl".split()
-# Cyrillic and Greek letters that are drawn exactly as Latin ones are.
-_TWINS = dict(zip("АВЕКМНОРСТХаеорсухёЁΑΒΕΖΗΙΚΜΝΟΡΤΥΧοό", "ABEKMHOPCTXaeopcyxëËABEZHIKMNOPTYXoó", strict=True))
-_PATTERN = {
-    "9": string.digits + "0012",
-    "A": string.ascii_uppercase,
-    "a": string.ascii_lowercase,
-    "X": string.digits + string.ascii_uppercase,
-}
-
-
-def _writable(words: list[str], characters: str) -> bool:
-    common = words[:500]
-    return sum(set(word) <= set(characters) for word in common) > 0.8 * len(common)
+MIN_WRITABLE_SHARE = 0.8  # A language is used if the alphabet can write this share of its commonest words.
+_UNACCENTED_GREEK = str.maketrans("ΆΈΉΊΌΎΏ", "ΑΕΗΙΟΥΩ")  # Greek in capitals has no accents.
 
 
 class Texts:
-    """Random text from the word lists and phrases in `folder`, within the given characters.
-
-    A language that needs letters beyond `LATIN` is used once `characters` has them, and then for half of the text.
-    """
+    """Random text from the word lists, phrases and code in `folder`, that the given characters can write."""
 
     def __init__(self, folder: Path, characters: str) -> None:
-        self.characters = characters
-        self._allowed = set(characters + " ")
+        alphabet = Alphabet(characters)
+        self._allowed = {c for c in characters + " " + "".join(HOMOGLYPHS) if c in alphabet}
+        self._added = "".join(c for c in characters if c not in MULTILINGUAL)  # No word list need hold these.
         lists = {path.stem: path.read_text(encoding="utf-8").splitlines() for path in sorted(folder.glob("*.txt"))}
-        self._phrases = lists.pop("phrases")
-        self._english = lists["words-en"]
-        self._languages = [words for words in lists.values() if _writable(words, characters)]
-        self._added = [words for words in self._languages if not _writable(words, LATIN)]
-        self._unreadable = [words for words in lists.values() if not _writable(words, characters)]
-        # Frequent words alone would seldom show the accented letters.
-        by_letter = ([w for words in self._languages for w in words if c in w] for c in characters if c > "z")
-        self._accented = [words for words in by_letter if words]
-        self._confused = [words for part in CONFUSED if (words := [w for w in self._english if part in w])]
+        self._phrases = [phrase for phrase in lists.pop("phrases") if self._allowed.issuperset(phrase)] or ["0"]
+        self._source = lists.pop("source", self._phrases)
+        self.languages: dict[str, Language] = {}
+        self._unwritable = []
+        for name, words in lists.items():
+            code, common = name.removeprefix("words-"), words[:500]
+            if code == "en" or sum(map(self._allowed.issuperset, common)) > MIN_WRITABLE_SHARE * len(common):
+                self.languages[code] = Language(code, list(filter(self._allowed.issuperset, words)) or words)
+            elif not common[0].isascii():
+                self._unwritable.append(words)
+        self._english = self.languages["en"]
+        self._confused = [words for part in CONFUSED if (words := [w for w in self._english.words if part in w])]
+        self._weights = [language.weight for language in self.languages.values()]
 
-    def pattern(self, rng: Random) -> str:
-        return "".join(rng.choice(_PATTERN[c]) if c in _PATTERN else c for c in rng.choice(NUMBERS))
+    def with_english_weight(self, factor: float) -> "Texts":
+        """The same text, with English `factor` times as frequent beside the other languages."""
+        texts = copy(self)
+        texts._weights = [x.weight * (factor if x is self._english else 1) for x in self.languages.values()]
+        return texts
 
-    def lone(self, rng: Random) -> str:
-        """One character. Alone, a ring is a zero and a bar is a one."""
-        return rng.choice("00" + string.digits if rng.random() < 0.8 else "ABCDEFGHJKLMNPRSTUVWXYZ")
+    def language(self, rng: Random) -> Language:
+        return rng.choices(list(self.languages.values()), self._weights)[0]
 
-    def code(self, rng: Random) -> str:
-        """A serial number in groups, rich in repeated characters."""
-        groups = []
-        for _ in range(rng.randint(2, 5)):
-            pool = _PATTERN[rng.choice("9999AX")]
-            groups.append("".join(c * rng.choice([1, 1, 1, 1, 2, 3]) for c in rng.choices(pool, k=rng.randint(1, 4))))
-        return rng.choice("---  ./").join(groups)
+    def prose(self, rng: Random, length: int, language: Language | None = None) -> str:
+        """Running text of at least about `length` characters."""
+        language = language or self.language(rng)
+        tokens = self._tokens(rng, language, length, rarity=rng.choice([0, 0, 0.4]), marks=0.17)
+        return self._cased(rng, language, tokens, upper=0.06, title=0.06)
+
+    def sign(self, rng: Random) -> str:
+        """A word or a few, as on a shop front."""
+        if rng.random() < 0.03:
+            return patterns.lone(rng)
+        if rng.random() < 0.08:
+            return self._cased(rng, self._english, rng.choice(self._phrases).split()[:3], upper=0.5, title=0)
+        language, length = self.language(rng), rng.choice([1, 1, 1, 1, 6, 9, 12])
+        tokens = self._tokens(rng, language, length, rarity=rng.choice([0.1, 0.5, 0.7]), marks=0.07)
+        return self._cased(rng, language, tokens, upper=0.58, title=0.28)
+
+    def field(self, rng: Random) -> str:
+        """An entry of a form, table or receipt."""
+        if rng.random() < 0.13:
+            return rng.choice([patterns.lone, patterns.lone, patterns.serial])(rng)
+        language, draw = self._english, rng.random()
+        if draw < 0.25:
+            tokens = [patterns.number(rng) for _ in range(rng.choice([1, 1, 2]))]
+        elif draw < 0.45:
+            tokens = rng.choice(self._phrases).split()[:4]
+        else:
+            language = self.language(rng)
+            tokens = self._tokens(rng, language, rng.choice([1, 6, 10, 14]), rarity=0.4, marks=0.08)
+            if draw < 0.7:
+                tokens[-1] += rng.choice([":", ":", ":", " :", " #", "."])
+                tokens += [patterns.number(rng)] * (draw < 0.55)
+        return self._cased(rng, language, tokens, upper=0.42, title=0.42)
 
     def stackable(self, rng: Random) -> str:
         """Capitals or digits, to stand one below the other."""
@@ -77,81 +91,69 @@ class Texts:
             return "".join(rng.choices(string.digits, k=rng.randint(2, 8)))
         return self.sign(rng).upper()[:9]
 
-    def unreadable(self, rng: Random) -> str:
-        """Words of a language that the alphabet lacks; `respell` gives their label."""
-        if not self._unreadable:
+    def unwritable(self, rng: Random) -> str:
+        """Words of a language that the alphabet lacks, if there is one."""
+        if not self._unwritable:
             return self.sign(rng)
-        text = " ".join(rng.choices(rng.choice(self._unreadable), k=rng.choice([1, 1, 2])))
+        text = " ".join(rng.choices(rng.choice(self._unwritable), k=rng.choice([1, 1, 2])))
         return rng.choice([text, text.title(), text.upper()])
 
-    def respell(self, text: str) -> str:
-        """The text with letters outside the alphabet replaced by those that look the same, where there are any."""
-        return "".join(c if c in self._allowed else _TWINS.get(c, c) for c in text)
+    def source(self, rng: Random, length: int) -> str:
+        """Part of a line of code, a path or a web address."""
+        line = rng.choice(self._source)
+        start = rng.choice([0, rng.randrange(max(1, len(line) - length + 1))])
+        return line[start : start + length].strip() or "0"
 
-    def _token(self, rng: Random, words: list[str], rarity: float, marks: float) -> str:
-        def word() -> str:  # Zipf's law at rarity 0, and rarer words above it.
-            return words[int(len(words) ** rng.uniform(rarity, 1)) - 1]
+    def machine_readable(self, rng: Random) -> str:
+        """Part of a passport's machine-readable zone."""
+        names = "<".join(rng.choice(self._english.words).upper() + "<" * rng.choice([0, 0, 1]) for _ in range(2))
+        digits = "".join(rng.choices(string.digits * 4 + string.ascii_uppercase + "<<", k=rng.randint(6, 16)))
+        return rng.choice([names.replace("'", ""), digits]) + "<" * rng.randint(0, 12) + rng.choice(["", "", "0", "4"])
 
-        draw = rng.random()
-        if draw < 0.09:
-            token = self.pattern(rng)
-        elif draw < 0.12:
-            pool = rng.choice([self.characters, string.ascii_letters + string.digits, string.ascii_lowercase])
-            token = "".join(rng.choices(pool, k=rng.randint(2, 7)))
-        elif draw < 0.15 and self._accented:
-            token = rng.choice(rng.choice(self._accented))
-        elif draw < 0.15 + marks / 4:
-            token = rng.choice(JOINED).format(word(), word())
-        elif draw > 0.9 and self._confused and words is self._english:
-            token = rng.choice(rng.choice(self._confused))
-        else:
-            token = word()
-        return rng.choice(WRAPPED).format(token) if rng.random() < marks else token
-
-    def _run(self, rng: Random, length: int, rarity: float, marks: float) -> list[str]:
-        words = self._english if rng.random() < 0.8 else rng.choice(self._languages)
-        if self._added and rng.random() < 0.5:
-            words = rng.choice(self._added)
-        tokens = [self._token(rng, words, rarity, marks)]
-        while sum(map(len, tokens)) + len(tokens) < length:
-            tokens.append(self._token(rng, words, rarity, marks))
+    def _tokens(self, rng: Random, language: Language, length: int, rarity: float, marks: float) -> list[str]:
+        """At least `length` characters. `rarity` is as in `Language.word`; `marks` is the share that is punctuated."""
+        tokens: list[str] = []
+        while sum(map(len, tokens)) + len(tokens) < length or not tokens:
+            own = self._english if tokens and rng.random() < 0.03 else language
+            token = self._token(rng, own, rarity, joined=marks / 4)
+            tokens.append(self._punctuated(rng, token) if rng.random() < marks else token)
         return tokens
 
-    def _finish(self, rng: Random, tokens: list[str], upper: float, title: float) -> str:
+    def _token(self, rng: Random, language: Language, rarity: float, joined: float) -> str:
+        english, draw = language is self._english, rng.random()
+        if self._added and rng.random() < 0.2:
+            return "".join(rng.choices(self._added + string.digits * (draw < 0.5), k=rng.randint(1, 6)))
+        if draw < 0.09:
+            return patterns.number(rng)
+        if draw < 0.125:  # Random strings, so that codes are read and not guessed.
+            own = language.letters
+            pools = [LATIN, string.ascii_letters + string.digits, own, own] if english else [own, own + own.upper()]
+            return "".join(rng.choices(rng.choice(pools), k=rng.randint(2, 7)))
+        if draw < 0.16:  # A name that no list holds: the start of one word and the end of another.
+            return language.word(rng, rarity)[: rng.randint(2, 5)] + language.word(rng, rarity)[-rng.randint(2, 5) :]
+        if draw < 0.35 and language.special_letters and not english:  # Frequent words seldom show the rare letters.
+            return rng.choice(language.by_letter[rng.choice(language.special_letters)])
+        if draw < 0.21 and english and self._confused:
+            return rng.choice(rng.choice(self._confused))
+        if draw > 1 - joined:
+            form = rng.choice(JOINED if english else JOINED_IN_ANY_SCRIPT)
+            return form.format(language.word(rng, rarity), language.word(rng, rarity))
+        return language.word(rng, rarity)
+
+    @staticmethod
+    def _punctuated(rng: Random, token: str) -> str:
+        token, draw = rng.choice(WRAPPED).format(token), rng.random()
+        if draw < 0.04:  # A footnote mark.
+            return token + rng.choice(["†", "‡", *SUPERSCRIPTS[1:], "".join(rng.choices(SUPERSCRIPTS, k=2))])
+        return f"{rng.choice('●▪■◦‹')} {token}" if draw < 0.05 else token
+
+    def _cased(self, rng: Random, language: Language, tokens: list[str], upper: float, title: float) -> str:
+        """The tokens as a line: in capitals or in title case at the given odds, or else mostly as they are."""
         draw = rng.random()
         if draw < upper:
-            tokens = [token.upper() for token in tokens]
+            tokens = [language.upper(token).translate(_UNACCENTED_GREEK) for token in tokens]
         else:
             share = 0.95 if draw < upper + title else 0.1
-            tokens = [token[:1].upper() + token[1:] if rng.random() < share else token for token in tokens]
+            tokens = [language.upper(token[:1]) + token[1:] if rng.random() < share else token for token in tokens]
         text = " ".join("".join(c for c in " ".join(tokens) if c in self._allowed).split())
-        return {"": "0", "O": "0", "o": "0", "l": "1"}.get(text, text)
-
-    def prose(self, rng: Random, length: int) -> str:
-        """Running text of at least about `length` characters."""
-        return self._finish(rng, self._run(rng, length, rng.choice([0, 0, 0.4]), 0.17), 0.06, 0.06)
-
-    def sign(self, rng: Random) -> str:
-        """A word or a few, as on a shop front."""
-        if rng.random() < 0.03:
-            return self.lone(rng)
-        if rng.random() < 0.08:
-            return self._finish(rng, rng.choice(self._phrases).split()[:3], 0.5, 0)
-        length = rng.choice([1, 1, 1, 1, 6, 9, 12])
-        return self._finish(rng, self._run(rng, length, rng.choice([0.1, 0.5, 0.7]), 0.07), 0.58, 0.28)
-
-    def field(self, rng: Random) -> str:
-        """An entry of a form, table or receipt."""
-        if rng.random() < 0.13:
-            return rng.choice([self.lone, self.lone, self.code])(rng)
-        draw = rng.random()
-        if draw < 0.25:
-            tokens = [self.pattern(rng) for _ in range(rng.choice([1, 1, 2]))]
-        elif draw < 0.45:
-            tokens = rng.choice(self._phrases).split()[:4]
-        else:
-            tokens = self._run(rng, rng.choice([1, 6, 10, 14]), 0.4, 0.08)
-            if draw < 0.7:
-                tokens[-1] += rng.choice([":", ":", ":", " :", " #", "."])
-                tokens += [self.pattern(rng)] * (draw < 0.55)
-        return self._finish(rng, tokens, 0.42, 0.42)
+        return {"": "0", "O": "0", "o": "0", "l": "1"}.get(HOMOGLYPHS.get(text, text), text)

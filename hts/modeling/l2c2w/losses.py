@@ -1,12 +1,11 @@
 """The recognizer's losses. Dimensions and boxes are as in `recognizer`; N is the longest label."""
 
-from typing import NamedTuple
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from hts.alphabet import BLANK, SPACE
+from hts.data.batches import CropBatch
 from hts.modeling.l2c2w.alignment import PAD, anchor, force_align
 from hts.modeling.l2c2w.recognizer import Recognizer
 from hts.spotting.draft import draft
@@ -14,17 +13,6 @@ from hts.spotting.draft import draft
 WEIGHTS = {"loss_ctc": 1.0, "loss_char": 0.3, "loss_char_box": 2.5, "loss_word_box": 1.0}
 CORRUPTION = 0.05  # The share of draft characters replaced at random before the decoder sees them.
 WRONG_LABEL = 3.0  # A careless label that costs this much a character more than the batch's median is dropped.
-
-
-class CropBatch(NamedTuple):
-    """Crops of one width."""
-
-    crops: Tensor  # (B, 32, W) uint8.
-    labels: Tensor  # (B, N) classes, padded with blanks.
-    spelling: Tensor  # (B, C): the class that each class counts as; the identity for a careful label.
-    credit: Tensor  # (B, C): the share of its probability that counts so.
-    chars: Tensor  # (B, N, 4), NaN where unlabelled.
-    words: Tensor  # (B, N, 4): each word's outline, in order; NaN where unlabelled.
 
 
 def respell(log_probs: Tensor, batch: CropBatch) -> Tensor:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from hts.alphabet import BLANK, LATIN, Alphabet
+from hts.alphabet import BLANK, MULTILINGUAL, Alphabet
 from hts.geometry.align import CROP_HEIGHT
 from hts.modeling.layers import DecoderLayer, TransformerLayer, conv_block, mlp
 from hts.spotting.draft import FRAME
@@ -136,7 +136,7 @@ class Recognizer(nn.Module):
 
     def __init__(
         self,
-        characters: str = LATIN,
+        characters: str = MULTILINGUAL,
         channels: Sequence[int] = (32, 64, 128),
         width: int = 192,
         encoder_layers: int = 3,

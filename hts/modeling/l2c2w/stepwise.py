@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from hts.alphabet import BLANK, LATIN, Alphabet
+from hts.alphabet import BLANK, MULTILINGUAL, Alphabet
 from hts.arrays import Array
-from hts.modeling.l2c2w.losses import CropBatch, stepwise_entropy, teacher_forcing
+from hts.data.batches import CropBatch
+from hts.modeling.l2c2w.losses import stepwise_entropy, teacher_forcing
 from hts.modeling.l2c2w.recognizer import standardise
 from hts.modeling.layers import DecoderLayer, TransformerLayer, conv_block, mlp, sinusoids
 from hts.spotting.recognition import Decoded
@@ -37,7 +38,7 @@ class StepwiseRecognizer(nn.Module):
 
     def __init__(
         self,
-        characters: str = LATIN,
+        characters: str = MULTILINGUAL,
         height: int = 40,
         blocks: int = 7,
         filters: int = 64,

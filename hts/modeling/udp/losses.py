@@ -1,7 +1,5 @@
 """The detector's losses."""
 
-from typing import NamedTuple
-
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -9,8 +7,9 @@ from torch import Tensor
 from torchvision.ops import generalized_box_iou_loss
 
 from hts.arrays import Array
+from hts.data.batches import IGNORED, SceneBatch, TrueLines
 from hts.modeling.udp.detector import Detector
-from hts.modeling.udp.matching import IGNORED, Matches, jitter, match
+from hts.modeling.udp.matching import Matches, jitter, match
 from hts.modeling.udp.queries import Frame, centre_and_size, decouple
 from hts.spotting.layout import pair_geometry
 
@@ -27,24 +26,6 @@ WEIGHTS = {
     "loss_affinity": 0.3,
 }
 FALSE_LINK = 1.5  # One false link merges two paragraphs, so pairs that differ weigh more.
-
-
-class TrueLines(NamedTuple):
-    """The M lines that show in one picture, in its pixels."""
-
-    curves: Array  # (M, 2, 4, 2), cut at the picture's edge.
-    whole: Array  # (M, 2, 4, 2), uncut, because a paragraph shows in where its lines end.
-    paragraph: Array  # (M,), negative where unlabelled.
-    stacked: Array  # (M,) bool.
-    directed: Array  # (M,) bool.
-    owner: Array  # (H/4, W/4), the line at each cell, or BACKGROUND or IGNORED.
-
-
-class SceneBatch(NamedTuple):
-    images: Tensor  # (B, H, W, 3) uint8.
-    core: Tensor  # (B, H/2, W/2), the share of each cell that is core; negative where ignored.
-    fields: Tensor  # (B, 5, H/4, W/4): the three fields, their weight, and the core's, which favours short lines.
-    lines: list[TrueLines]
 
 
 def _mean(values: Tensor, weights: Tensor) -> Tensor:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hts.arrays import Array
+from hts.data.batches import BACKGROUND
 from hts.geometry import align, bezier, polygons
 from hts.spotting.proposals import FIELD_STRIDE, propose, rightwards
 
-BACKGROUND, IGNORED = -1, -2  # In place of a line's index.
 MOST_PROPOSALS = 60  # An untrained head proposes hundreds of specks.
 
 

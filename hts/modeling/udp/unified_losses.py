@@ -12,8 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torchvision.ops import generalized_box_iou_loss
 
-from hts.modeling.udp.losses import SceneBatch, TrueLines
-from hts.modeling.udp.matching import BACKGROUND, IGNORED
+from hts.data.batches import BACKGROUND, IGNORED, SceneBatch, TrueLines
 from hts.modeling.udp.queries import decouple
 from hts.modeling.udp.unified import BACKGROUND_CLASS, NO_OBJECT, TEXT, UnifiedDetector, UnifiedOutputs
 

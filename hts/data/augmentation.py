@@ -45,7 +45,7 @@ def blur(rng: Random, image: Array, radius: float) -> Array:
 
 
 def record(rng: Random, image: Array, scale: float, grain: float, compress: float, squeeze: float = 1) -> Array:
-    """Capture at `scale` times the resolution, with noise of spread `grain` and, by chance `compress`, as JPEG.
+    """Capture at `scale` times the resolution, with noise of spread `grain` and as JPEG at odds `compress`.
 
     Seen from the side, a picture has only `squeeze` of that resolution across its width.
     """
@@ -89,19 +89,19 @@ def obstruct(rng: Random, image: Array) -> Array:
     return image + cover * np.float32(rng.uniform(0.35, 0.75 if kind >= 0.7 else 1) / 255) * (level - image)
 
 
-def photograph(rng: Random, image: Array, harm: float) -> Array:
-    """A grey crop (H, W) through a camera in the street, as uint8. `harm`, up to 1, scales each fault's chance."""
+def photograph(rng: Random, image: Array, severity: float) -> Array:
+    """A grey crop (H, W) through a camera in the street, as uint8. `severity`, up to 1, scales each fault's odds."""
     contrast, unit = float(image.std()), len(image) / 32
-    if rng.random() < 0.25 * harm:
+    if rng.random() < 0.25 * severity:
         image = obstruct(rng, image)
     if rng.random() < 0.3:
         image = image + contrast * rng.uniform(0.1, 0.5) * clouds(rng, image.shape, unit * rng.uniform(3, 40))
-    if rng.random() < 0.45 * harm:
-        radius = unit * (0.8 + harm)
+    if rng.random() < 0.45 * severity:
+        radius = unit * (0.8 + severity)
         # Light adds up before the camera's curve, so bright parts may swell into dark ones.
         image = cv2.sqrt(blur(rng, image * image, radius)) if rng.random() < 0.4 else blur(rng, image, radius)
     if rng.random() < 0.15:
         image = image + rng.uniform(0.5, 2) * (image - cv2.GaussianBlur(image, (0, 0), unit * rng.uniform(1, 3)))
-    scale = 2 ** rng.uniform(-1.6, 0) if rng.random() < 0.6 * harm else 1
-    squeeze = rng.uniform(max(0.45, 0.3 / scale), 1) if rng.random() < 0.3 * harm else 1
-    return record(rng, image, scale, contrast * rng.choice([0, 0.05, 0.15]), 0.45 * harm, squeeze)
+    scale = 2 ** rng.uniform(-1.6, 0) if rng.random() < 0.6 * severity else 1
+    squeeze = rng.uniform(max(0.45, 0.3 / scale), 1) if rng.random() < 0.3 * severity else 1
+    return record(rng, image, scale, contrast * rng.choice([0, 0.05, 0.15]), 0.45 * severity, squeeze)
