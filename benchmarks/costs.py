@@ -19,8 +19,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 import hts
-from benchmarks.speed import COMMAND, rapidocr, seconds
-from hts.io.formats import TEXT_FORMATS
+from benchmarks.peers import rapidocr
+from benchmarks.speed import COMMAND, seconds
+from hts.io.formats import FORMATS
 from hts.io.images import expand, load_image
 from hts.io.text_layer import Sheet
 
@@ -90,9 +91,7 @@ def outputs(spotter: hts.Spotter, folder: Path) -> None:
     """PDF and drawing are timed without the encoding of their pictures."""
     images = list(map(load_image, list(expand(folder))[:8]))
     pages = list(map(spotter, images))
-    jobs: dict[str, Callable[[], object]] = {
-        name: partial(hts.write, pages, io.BytesIO(), name) for name in TEXT_FORMATS
-    }
+    jobs: dict[str, Callable[[], object]] = {name: partial(hts.write, pages, io.BytesIO(), name) for name in FORMATS}
     jobs["pdf"] = lambda: [Sheet(page, 1, 14_400).text({" ": 1}) for page in pages]
     jobs["draw"] = lambda: list(map(hts.Page.draw, pages, images))
     spotting = median_ms(lambda: list(map(spotter, images)), 1)

@@ -1,23 +1,28 @@
-"""Word-crop accuracy of the CTC draft, the decoder and spelling, comparing only letters and digits, without case."""
+"""Folded accuracy on word crops, of the CTC draft, the decoder and the language model: python -m benchmarks.crops"""
 
 import argparse
-import json
-import time
+import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.rendered import Renderer, Sample
 from hts.arrays import Array
 from hts.data.dataset import Dataset
 from hts.data.hiertext import parse
 from hts.evaluation.hiertext import fold
 from hts.geometry import bezier
 from hts.geometry.align import Pyramid
+from hts.geometry.polygons import bounds
+from hts.io.documents import read_json_rows
 from hts.io.images import load_image
-from hts.spotting.model_folder import SHIPPED, ModelFolder
-from hts.spotting.onnx_engine import OnnxEngine
-from hts.spotting.pipeline import Pipeline
+from hts.loading import load_pipeline
+from hts.runtime.cores import available_cores
+from hts.runtime.model_folder import SHIPPED, ModelFolder
+from hts.runtime.onnx_engine import OnnxEngine
+from hts.spotting.recognition.decoding import DraftRecognizer
 
 
 class DraftEngine(OnnxEngine):
@@ -28,40 +33,43 @@ class DraftEngine(OnnxEngine):
         return [inputs[1], *outputs[1:]] if network == "decoder" else outputs
 
 
-def labelled_crops(folder: Path) -> Iterator[tuple[Array, str]]:
-    """From `labels.jsonl`, or else the words of a training set's validation split, straightened."""
-    if (folder / "labels.jsonl").exists():
-        for row in map(json.loads, (folder / "labels.jsonl").read_text(encoding="utf-8").splitlines()):
-            yield load_image(folder / row["image"]), row["text"]
-        return
+def validation_words(folder: Path) -> Iterator[Sample]:
+    """The words of a training set's validation split, each cut as its upright box, as people cut them."""
     for record in Dataset(folder, "val").records():
         pyramid = Pyramid(load_image(record["file_name"]))
-        for line in parse(record).lines:
-            for text, curves in [(word.text, bezier.fit(word.sides)) for word in line.words] or [
-                (line.text, line.curves)
-            ]:
-                length, height = bezier.size(curves)
-                yield pyramid.align(curves, np.array([0, 0, 1, 1]), max(8, round(float(32 * length / height)))), text
+        for word in (word for line in parse(record).lines for word in line.words):
+            box = bounds(bezier.outline(word.sides))
+            width, height = (box[2:] - box[:2]).round().clip(4).astype(int).tolist()
+            yield pyramid.align(bezier.from_box(box), np.array([0, 0, 1, 1]), width, height), word.text
+
+
+def labelled_crops(folder: Path) -> list[Sample]:
+    if not (folder / "labels.jsonl").exists():
+        return list(validation_words(folder))
+    return [(load_image(folder / row["image"]), row["text"]) for _, row in read_json_rows(folder / "labels.jsonl")]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("datasets", nargs="+", type=Path)
+    parser.add_argument("datasets", nargs="*", type=Path, help="with `labels.jsonl`, or training sets")
+    parser.add_argument("--serials", type=int, default=0, metavar="N", help="also this many rendered serial numbers")
     parser.add_argument("--model", default=SHIPPED)
     args = parser.parse_args()
     model = ModelFolder.open(args.model)
-    pipelines = [Pipeline(kind(model, None), model.alphabet, model.settings) for kind in (DraftEngine, OnnxEngine)]
-    pipelines.append(Pipeline(pipelines[1].engine, model.alphabet, model.settings, model.spelling()))
-    print("| Set | Crops | CTC draft | Decoder | With spelling | Time a crop |\n|---|---|---|---|---|---|")
-    for folder in args.datasets:
-        crops, texts = zip(*labelled_crops(folder), strict=True)
+    plain = load_pipeline(model, spelling=False)
+    draft = replace(plain, recognizer=DraftRecognizer(DraftEngine(model, available_cores()), model.alphabet()))
+    sets = {folder.name: labelled_crops(folder) for folder in args.datasets}
+    if args.serials:
+        renderer = Renderer(Path(os.environ.get("DETECTRON2_DATASETS", "datasets"), "synth"))
+        sets["Serials"] = [renderer.serial() for _ in range(args.serials)]
+        sets["Degraded serials"] = [renderer.serial(degraded=True) for _ in range(args.serials)]
+    print("| Set | Crops | CTC draft | Decoder | With the language model |\n|---|---|---|---|---|")
+    for name, samples in sets.items():
         cells = []
-        for pipeline in pipelines:
-            start = time.perf_counter()
-            lines = pipeline.read(list(crops))
-            each = (time.perf_counter() - start) / len(crops)
-            cells.append(f"{100 * np.mean([fold(a.text) == fold(b) for a, b in zip(lines, texts, strict=True)]):.1f}")
-        print(f"| {folder.name} | {len(crops)} | {' | '.join(cells)} | {1000 * each:.1f} ms |", flush=True)
+        for pipeline in (draft, plain, load_pipeline(model)):
+            pairs = zip(pipeline.read([image for image, _ in samples]), samples, strict=True)
+            cells.append(f"{100 * np.mean([fold(line.text) == fold(text) for line, (_, text) in pairs]):.1f}")
+        print(f"| {name} | {len(samples)} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

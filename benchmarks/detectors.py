@@ -11,36 +11,27 @@ from pathlib import Path
 from detectron2.config import LazyConfig
 from detectron2.utils.file_io import PathManager
 
-from hts.arrays import Array
 from hts.data.dataset import Dataset
 from hts.evaluation.entries import word_entry
 from hts.evaluation.hiertext import score_pairs
 from hts.geometry import bezier
 from hts.io.hiertext import to_hiertext
 from hts.io.images import load_image
-from hts.modeling.pipeline import ModulePipeline
-from hts.modeling.weights import build_halves, read_halves
-from hts.spotting.detection import Lines
+from hts.loading import module_pipeline
+from hts.modeling.weights import build_half, read_halves
+from hts.spotting.pipeline import Pipeline
+from hts.training.build import build_model
 from hts.training.overrides import apply_overrides
-from hts.training.run import build_model
 
 
-class Watched(ModulePipeline):
-    calls: list[tuple[Lines, float]]  # What each detection found, and its CPU seconds.
-
-    def detect(self, image: Array) -> Lines:
-        start, lines = time.process_time(), super().detect(image)
-        self.calls.append((lines, time.process_time() - start))
-        return lines
-
-
-def measure(pipeline: Watched, dataset: Dataset) -> dict[str, float]:
+def measure(pipeline: Pipeline, dataset: Dataset) -> dict[str, float]:
     alone, read, seconds = [], [], 0.0
     for record in dataset.records():
-        pipeline.calls, name = [], record["image_id"]
-        read.append((record, to_hiertext(pipeline.spot(load_image(record["file_name"])), name)))
-        lines, spent = pipeline.calls[0]
-        outlines = bezier.outline(bezier.sample(lines.curves[lines.chances[:, 0] > 0.5], 10)).round().tolist()
+        image, name = load_image(record["file_name"]), record["image_id"]
+        read.append((record, to_hiertext(pipeline.spot(image), name)))
+        start, lines = time.process_time(), pipeline.detect(image)
+        spent = time.process_time() - start
+        outlines = bezier.outline(bezier.sample(lines.curves[lines.scores > 0.5], 10)).round().tolist()
         alone.append((record, word_entry(name, [{"vertices": outline, "text": ""} for outline in outlines])))
         seconds += spent
     own, whole = score_pairs(alone, ["line"])["line"], score_pairs(read, ["word", "line"])
@@ -61,7 +52,9 @@ def main() -> None:
     PathManager.set_logging(False)
     model = build_model(apply_overrides(LazyConfig.load(args.config), args.overrides)).eval()
     assert model.detector is not None, "the config has no detector"
-    pipeline = Watched(model.detector, build_halves(read_halves(["shipped"]))[1].eval(), model.pipeline_settings)
+    pipeline = module_pipeline(
+        model.detector, build_half("recognizer", read_halves(["shipped"])), model.pipeline_settings
+    )
     root = Path(os.environ.get("DETECTRON2_DATASETS", "datasets"))
     validation = measure(pipeline, Dataset(root / "totaltext-train", "val"))
     cells = {f"Validation {key}": validation[key] for key in ("Line F", "Word folded F")}

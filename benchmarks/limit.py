@@ -15,9 +15,13 @@ from torch.utils.flop_counter import FlopCounterMode
 from hts.arrays import Array
 from hts.io.images import expand, load_image
 from hts.modeling.engine import TorchEngine
-from hts.spotting.model_folder import SHIPPED, ModelFolder
-from hts.spotting.onnx_engine import OnnxEngine
+from hts.modeling.weights import load_onto
+from hts.runtime.cores import available_cores
+from hts.runtime.model_folder import SHIPPED, ModelFolder
+from hts.runtime.onnx_engine import OnnxEngine
+from hts.spotting.detection.dense import DenseDetector
 from hts.spotting.pipeline import Pipeline
+from hts.spotting.recognition.decoding import DraftRecognizer
 
 
 class Watched(OnnxEngine):
@@ -36,11 +40,9 @@ class Watched(OnnxEngine):
 
 def unit_costs(folder: ModelFolder, engine: Watched) -> dict[str, tuple[float, float]]:
     """FLOPs and seconds for each element of the first input, for the three networks that matter."""
-    counter, crops, frames = (
-        TorchEngine.load(folder, "cpu", None),
-        np.zeros((8, 32, 256), np.uint8),
-        np.zeros((8, 22), int),
-    )
+    detector, recognizer = load_onto(folder, "cpu", None)
+    counter = TorchEngine(detector.networks() | recognizer.networks())
+    crops, frames = np.zeros((8, 32, 256), np.uint8), np.zeros((8, 22), int)
     features, log_probs = engine.run("encoder", crops)
     samples = {
         "dense": (np.zeros((1, 768, 1024, 3), np.uint8),),
@@ -53,7 +55,7 @@ def unit_costs(folder: ModelFolder, engine: Watched) -> dict[str, tuple[float, f
             counter.run(name, *inputs)
         engine.run(name, *inputs)
         start = time.perf_counter()
-        with ThreadPoolExecutor(1 if name == "dense" else engine.workers) as pool:
+        with ThreadPoolExecutor(1 if name == "dense" else engine.concurrency.batches) as pool:
             list(pool.map(lambda call: engine.run(call[0], *call[1:]), [(name, *inputs)] * 16))
         each = (time.perf_counter() - start) / 16
         print(f"{name}: {flops.get_total_flops() / each / 1e9:.0f} GFLOP/s")
@@ -66,9 +68,10 @@ def main() -> None:
     parser.add_argument("datasets", nargs="+", type=Path, help="folders that hold `images/`")
     parser.add_argument("--every", type=int, default=1, help="time only every n-th image")
     args = parser.parse_args()
-    engine = Watched(folder := ModelFolder.open(SHIPPED), None)
+    engine = Watched(folder := ModelFolder.open(SHIPPED), available_cores())
     engine.calls = []
-    costs, pipeline = unit_costs(folder, engine), Pipeline(engine, folder.alphabet, folder.settings, folder.spelling())
+    halves = DenseDetector(engine, folder.settings), DraftRecognizer(engine, folder.alphabet(), folder.language_model())
+    costs, pipeline = unit_costs(folder, engine), Pipeline(*halves, folder.settings, engine.concurrency)
     print("| Set | GFLOP an image | Limit, ms | Measured, ms | Outside the networks |\n|---|---|---|---|---|")
     for dataset in args.datasets:
         images = list(map(load_image, list(expand(dataset / "images"))[:: args.every]))

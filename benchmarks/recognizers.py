@@ -5,40 +5,28 @@ Run it from the repository's root as `python -m benchmarks.recognizers CONFIG tr
 
 import argparse
 import os
-import string
 import time
 from pathlib import Path
-from random import Random
 
 import numpy as np
 from detectron2.config import LazyConfig
 from detectron2.utils.file_io import PathManager
 from torch import Tensor, nn
 
-from benchmarks.alphabet import render
 from benchmarks.crops import labelled_crops
+from benchmarks.rendered import Renderer
 from hts.arrays import Array
-from hts.data.synth.font_library import FontLibrary
 from hts.evaluation import crops
 from hts.io.images import load_image
-from hts.modeling.pipeline import ModulePipeline
-from hts.spotting.pipeline import crop_page
+from hts.loading import module_pipeline
+from hts.modeling.weights import build_half, read_halves
+from hts.spotting.layout.assembly import crop_page
 from hts.spotting.settings import Settings
+from hts.training.build import build_model
 from hts.training.overrides import apply_overrides
-from hts.training.run import build_model
 
 SETS = {"IIIT5K": "iiit5k-test", "SVT": "svt-test", "SVTP": "svtp-test", "CUTE": "cute80-test"}
 Labelled = list[tuple[Array, crops.CropText]]
-
-
-def serial_numbers(fonts: Path, count: int = 1000) -> Labelled:
-    """Ten random capitals and digits, without I and O, in fonts that are never trained on."""
-    rng, held_back = Random(0), FontLibrary(fonts).roles["heldout"]
-    pool = [c for c in string.ascii_uppercase + string.digits if c not in "IO"]
-    texts = ["".join(rng.choices(pool, k=10)) for _ in range(count)]
-    return [
-        (np.asarray(render(t, rng.choice(held_back).path, rng.randint(12, 32))), crops.CropText(t, None)) for t in texts
-    ]
 
 
 def all_sets(root: Path) -> dict[str, Labelled]:
@@ -47,7 +35,9 @@ def all_sets(root: Path) -> dict[str, Labelled]:
     for name, folder in SETS.items():
         truths = crops.read_crop_texts(root / folder / "labels.jsonl")
         sets[name] = [(load_image(root / folder / "images" / file), truth) for file, truth in truths.items()]
-    return sets | {"Serials": serial_numbers(root / "synth/fonts")}
+    renderer = Renderer(root / "synth")
+    serials = (renderer.serial() for _ in range(1000))
+    return sets | {"Serials": [(image, crops.CropText(text, None)) for image, text in serials]}
 
 
 def keep_draft(_decoder: nn.Module, inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
@@ -65,13 +55,14 @@ def main() -> None:
     assert recognizer is not None, "the config has no recognizer"
     if args.draft:
         recognizer.get_submodule("decoder").register_forward_hook(keep_draft)
-    pipeline, cells = ModulePipeline(nn.Identity(), recognizer.eval(), Settings()), {}
+    unused = build_half("detector", read_halves(["shipped"]))
+    pipeline, cells = module_pipeline(unused, recognizer.eval(), Settings(refine=False)), {}
     for name, labelled in all_sets(Path(os.environ.get("DETECTRON2_DATASETS", "datasets"))).items():
         start = time.process_time()
         lines = pipeline.read([image for image, _ in labelled])
         seconds = time.process_time() - start
         pairs = [
-            (truth, crops.from_page(crop_page(line, image)))
+            (truth, crops.from_page(crop_page(line, *image.shape[1::-1])))
             for (image, truth), line in zip(labelled, lines, strict=True)
         ]
         scores = crops.score_crops(pairs)[crops.NAME]

@@ -1,4 +1,4 @@
-"""Time HTS and its peers on whole sets, in one run. They need `pip install rapidocr openvino`, and `tesseract`."""
+"""Time HTS and its peers on whole sets, in one run: python -m benchmarks.speed FOLDER..."""
 
 import argparse
 import os
@@ -9,23 +9,15 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import hts
+from benchmarks.peers import rapidocr
 from hts.io.images import expand
-from hts.spotting.onnx_engine import available_cores
+from hts.runtime.cores import available_cores
 
 COMMAND = [sys.executable, "-m", "hts", "spot"]
 PEERS = ["rapidocr", "tesseract"]
 Job = Callable[[list[str]], object]
-
-
-def rapidocr(engine: str) -> Any:
-    os.environ["CI"] = "true"  # Turns OpenVINO's telemetry off.
-    from rapidocr import EngineType, RapidOCR
-
-    engines = {f"{stage}.engine_type": EngineType(engine) for stage in ("Det", "Cls", "Rec")}
-    return RapidOCR(params={**engines, "Global.return_word_box": True, "Global.log_level": "error"})
 
 
 def tesseract(files: list[str]) -> None:

@@ -29,6 +29,13 @@ __all__ = [
 _LAZY = {"Spotter": "hts.spotter", "spot": "hts.spotter", "write": "hts.io.formats"}
 
 
+def _draw(page: Page, *arguments: Any) -> Any:
+    return import_module("hts.io.drawing").draw_on_source(page, *arguments)
+
+
+Page._draw = _draw
+
+
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'hts' has no attribute {name!r}")

@@ -10,7 +10,10 @@ REPLACEMENT = "\N{REPLACEMENT CHARACTER}"
 # that no score is split between the two. `hts.spotting.recognition.scripts` puts words back into one script.
 CYRILLIC_HOMOGLYPHS = dict(zip("АВЕКМНОРСТХЁІЇЈЅаеорсухёіїјѕ", "ABEKMHOPCTXËIÏJSaeopcyxëiïjs", strict=True))
 GREEK_HOMOGLYPHS = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧΪΫοόΓΠΦ", "ABEZHIKMNOPTYXÏŸoóГПФ", strict=True))
-HOMOGLYPHS = CYRILLIC_HOMOGLYPHS | GREEK_HOMOGLYPHS | {"Đ": "Ð", "µ": "μ", "−": "-"} | dict.fromkeys("●▪■◦", "•")
+HOMOGLYPHS = CYRILLIC_HOMOGLYPHS | GREEK_HOMOGLYPHS | {"Đ": "Ð", "−": "-"} | dict.fromkeys("●▪■◦", "•")
+# Greek letters that serve among Latin ones as signs, for which Unicode has other characters.
+AS_SIGNS = {"μ": "\N{MICRO SIGN}", "Ω": "\N{OHM SIGN}", "Δ": "\N{INCREMENT}"}
+HOMOGLYPHS |= {sign: letter for letter, sign in AS_SIGNS.items()}
 
 _WESTERN = "àáâãäåæçèéêëìíîïðñòóôõöøùúûüýþÿœšž"
 _EASTERN = "ąćęłńśźżčďěňřťůĺľŕőűășțğşāēīūļķņģėįų"

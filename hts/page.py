@@ -1,19 +1,17 @@
 """The result: a page of paragraphs, lines, words and characters.
 
 A polygon is a tuple of (x, y) pixels of the input as displayed, clockwise from the text's own top left.
-A score estimates the chance that the text is right.
+A score estimates the probability that the text is right.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from hts.errors import Error, ImageError
+from hts.errors import Error
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-    from hts.io.images import Source
 
 FORMAT_VERSION = 1
 LEVELS = "paragraphs", "lines", "words", "chars"
@@ -60,6 +58,7 @@ class Word(_Group):
 @dataclass(frozen=True, slots=True, repr=False)
 class Line(_Group):
     words: tuple[Word, ...]
+    vertical: bool = False  # Whether its letters stand upright, one below the other.
 
     @property
     def text(self) -> str:
@@ -92,6 +91,7 @@ class Page:
     height: int
     source: str | None = None
     index: int = 0
+    _draw: ClassVar[Callable[..., "Image"]]  # The package sets it, so that this module need not import `hts.io`.
 
     @property
     def text(self) -> str:
@@ -131,7 +131,7 @@ class Page:
         except (KeyError, TypeError, ValueError) as error:
             raise Error(f"not the result of Page.to_dict: {error!r}") from error
 
-    def draw(self, image: "Source | None" = None, levels: Iterable[str] = DRAWN, reading: str = "captions") -> "Image":
+    def draw(self, image: Any = None, levels: Iterable[str] = DRAWN, reading: str = "captions") -> "Image":
         """A picture of the result, with a colour for each paragraph.
 
         Args:
@@ -139,12 +139,7 @@ class Page:
             levels: which of "paragraphs", "lines", "words" and "chars" to mark.
             reading: "captions" by the lines that have room, "beside" for a second panel with every word, or "none".
         """
-        from hts.io.drawing import draw_page
-        from hts.io.images import load_again
-
-        if (image := self.source if image is None else image) is None:
-            raise ImageError("a page that was read from memory needs its image to be drawn on")
-        return draw_page(self, load_again(image, self.index, (self.width, self.height)).pixels, levels, reading)
+        return self._draw(image, levels, reading)
 
 
 _PARTS = (Paragraph, "lines"), (Line, "words"), (Word, "chars")
@@ -152,6 +147,8 @@ _PARTS = (Paragraph, "lines"), (Line, "words"), (Word, "chars")
 
 def _to_dict(item: Any, depth: int) -> dict[str, Any]:
     data = {"text": item.text, "polygon": list(map(list, item.polygon)), "score": item.score}
+    if isinstance(item, Line):
+        data["vertical"] = item.vertical
     if depth < len(_PARTS):
         name = _PARTS[depth][1]
         data[name] = [_to_dict(part, depth + 1) for part in getattr(item, name)]
@@ -163,4 +160,16 @@ def _from_dict(data: dict[str, Any], depth: int) -> Any:
     if depth == len(_PARTS):
         return Char(data["text"], polygon, data["score"])
     kind, name = _PARTS[depth]
-    return kind(polygon, data["score"], tuple(_from_dict(part, depth + 1) for part in data[name]))
+    parts = tuple(_from_dict(part, depth + 1) for part in data[name])
+    if kind is Line:
+        return Line(polygon, data["score"], parts, data["vertical"] if "vertical" in data else _is_vertical(parts))
+    return kind(polygon, data["score"], parts)
+
+
+def _is_vertical(words: tuple[Word, ...]) -> bool:
+    """For results that do not say: whether the characters run across the top edge of the first, not along it."""
+    corners = [[complex(*point) for point in char.polygon] for word in words for char in word.chars]
+    if len(corners) < 2 or len(corners[0]) < 2 or corners[0][1] == corners[0][0]:
+        return False
+    run = (sum(corners[1]) - sum(corners[0])) / (corners[0][1] - corners[0][0])
+    return run.imag > 2 * abs(run.real)

@@ -2,31 +2,31 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import cv2
 
-from hts.errors import ModelError
 from hts.io.images import PDF_DPI, Picture, Source, expand, is_single, load_image, load_pictures, source_name
+from hts.loading import load_pipeline
 from hts.page import Line, Page
-from hts.spotting.engine import Engine
-from hts.spotting.lanes import Lanes
-from hts.spotting.model_folder import SHIPPED, ModelFolder
-from hts.spotting.pipeline import Pipeline
+from hts.runtime.model_folder import SHIPPED, ModelFolder
+from hts.runtime.workers import Workers
+from hts.spotting.layout.lines import EMPTY
 
 
 class Spotter:
-    """A loaded model. Calls keep no state, so threads may share one.
+    """A loaded model. Calls keep no state, so threads may share one. It pickles with its weights.
 
     Args:
         model: a folder made by `hts export`; by default the model that ships with HTS.
         device: "cpu", or a PyTorch device such as "cuda".
-        engine: "onnx" or "torch"; by default ONNX Runtime on the CPU and PyTorch elsewhere.
+        engine: "onnx" or "torch"; by default ONNX Runtime on the CPU, and PyTorch elsewhere and for the paper's model.
         threads: CPU threads for each call; by default one for each core available. OpenCV has one pool for the
             whole process, and a number given here sets that too.
-        spelling: whether letters in doubt are settled by how words are usually spelt. Turn it off for text that is
-            all codes, such as number plates.
+        spelling: whether the language model settles letters that are in doubt. Turn it off for text that is all
+            codes, such as number plates.
     """
 
     def __init__(
@@ -39,19 +39,24 @@ class Spotter:
     ) -> None:
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be at least 1, not {threads}")
+        self._load(ModelFolder.open(SHIPPED if model is None else model), str(device), engine, threads, spelling)
+
+    def _load(self, folder: ModelFolder, device: str, engine: str | None, threads: int | None, spelling: bool) -> None:
         if threads:
             cv2.setNumThreads(threads)
-        folder = ModelFolder.open(SHIPPED if model is None else model)
-        name = engine or ("onnx" if str(device) == "cpu" else "torch")
-        table = folder.spelling() if spelling else None
-        self._pipeline = Pipeline(
-            _load_engine(name, folder, str(device), threads), folder.alphabet, folder.settings, table
-        )
-        self._lanes = Lanes(self._pipeline)
+        self._arguments = folder, device, engine, threads, spelling
+        with_threads = partial(load_pipeline, folder, device, engine, spelling=spelling)
+        self._workers = Workers(with_threads(threads), with_threads)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._arguments
+
+    def __setstate__(self, arguments: tuple[Any, ...]) -> None:
+        self._load(*arguments)
 
     def __call__(self, image: Source, dpi: float = PDF_DPI) -> Page:
         """Read one image: a path, the bytes of a file, a PIL image, or an RGB array (H, W, 3). `dpi` is for a PDF."""
-        return self._pipeline.spot(load_image(image, dpi), source_name(image))
+        return replace(self._workers.pipeline.spot(load_image(image, dpi)), source=source_name(image))
 
     def pages(self, sources: Source | Iterable[Source], dpi: float = PDF_DPI) -> Iterator[Page]:
         """Read one or many images, files or folders, lazily and in order. PDFs are rendered at `dpi`."""
@@ -60,27 +65,13 @@ class Spotter:
         groups: Iterable[Any] = [sources] if known else zip(sources)  # type: ignore[arg-type]
         for group in groups:
             pictures = (picture for source in expand(group) for picture in load_pictures(source, dpi))
-            yield from (page for page, _ in self._lanes.spot(pictures))
+            yield from (page for page, _ in self._workers.spot(pictures))
 
     def read(self, crops: Iterable[Source]) -> list[Line]:
         """Read images that each show one line or word. A crop in which nothing is read gives an empty Line."""
-        return [line for line, _ in self._lanes.read(Picture(load_image(crop)) for crop in expand(crops))]
-
-
-def _load_engine(name: str, folder: ModelFolder, device: str, threads: int | None) -> Engine:
-    if name == "onnx":
-        if device != "cpu":
-            raise ModelError(f'the "onnx" engine runs on the CPU only; use engine="torch" for {device!r}')
-        from hts.spotting.onnx_engine import OnnxEngine
-
-        return OnnxEngine(folder, threads)
-    if name == "torch":
-        try:
-            from hts.modeling.engine import TorchEngine
-        except ImportError as error:
-            raise ModelError(f"the PyTorch engine needs HTS's [torch] extra: {error}") from error
-        return TorchEngine.load(folder, device, threads)
-    raise ModelError(f'unknown engine {name!r}: choose "onnx" or "torch"')
+        # Crops wait for their batch, and a generator may reuse its array meanwhile.
+        pictures = (Picture(load_image(crop).copy()) for crop in expand(crops))
+        return [page.lines[0] if page.lines else EMPTY for page, _ in self._workers.read(pictures)]
 
 
 @cache

@@ -47,7 +47,7 @@ def train_net(data_root, tmp_path):
     """Runs `train_net.py` with a config under `configs/`, into `tmp_path / "run"`."""
 
     def run(config, *arguments, fails=False, wait=True, root=data_root):
-        command = [sys.executable, ROOT / "projects/HTS/train_net.py", f"--config-file={ROOT}/configs/{config}.py"]
+        command = [sys.executable, ROOT / "projects/HTS/train_net.py", f"--config-file={ROOT / 'configs' / config}.py"]
         command += [*arguments, f"train.output_dir={tmp_path / 'run'}", "train.device=cpu", "train.seed=1"]
         environment = os.environ | {"DETECTRON2_DATASETS": str(root)}
         if not wait:

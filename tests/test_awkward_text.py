@@ -6,12 +6,12 @@ from random import Random
 import matplotlib
 import numpy as np
 import pytest
-from conftest import encoded, render
+import skimage.data
+from conftest import SHARED, encoded, needs_shared, render
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from hts.alphabet import SPACE
+from hts.data.dataset import select
 from hts.geometry.polygons import bounds
-from hts.spotting.recognition import join
 
 SANS, SERIF = (Path(matplotlib.get_data_path(), f"fonts/ttf/DejaVu{name}.ttf") for name in ("Sans", "Serif"))
 WORDS = "the harbour market opens each morning and traders bring fresh bread cheese apples from nearby farms".split()
@@ -48,8 +48,15 @@ def test_polygons_are_in_the_displayed_frame(spotter, orientation):
     assert spotter(encoded(image.transpose(Image.Transpose[undo]), exif=exif)) == spotter(image)
 
 
-def test_a_photo_without_text_gives_an_empty_page(spotter, assets):
-    assert not spotter(assets.backgrounds.patch(Random(0), 600, 800).clip(0, 255).astype(np.uint8)).paragraphs
+@pytest.mark.parametrize("name", ["grass", "gravel", "brick", "chelsea"])
+def test_a_photo_without_text_gives_an_empty_page(spotter, name):
+    assert not spotter(getattr(skimage.data, name)()).paragraphs
+
+
+@needs_shared
+def test_the_validation_backgrounds_give_no_words(spotter):
+    photos = select(sorted((SHARED / "data/backgrounds").iterdir()), "val")
+    assert [page.text for page in spotter.pages(photos)] == [""] * 16
 
 
 @pytest.mark.parametrize("size", [18, 40, 120])
@@ -99,7 +106,7 @@ def test_a_turned_page(spotter, degrees):
 @pytest.mark.parametrize(("text", "size", "spacing"), [("HOTEL", 60, 0), ("PARKING", 32, 6), ("BAKERY", 90, 4)])
 def test_stacked_letters(spotter, text, size, spacing):
     page = spotter(image := card("\n".join(text), size, align="center", spacing=spacing))
-    assert page.text == text
+    assert page.text == text and page.lines[0].vertical
     assert_on_the_ink(page, image)
     top_left, top_right, *_ = page.chars[0].polygon
     assert top_right[0] - top_left[0] > size / 3
@@ -141,18 +148,6 @@ def test_nothing_is_dropped_doubled_or_joined(spotter, text, size):
 def test_a_line_many_windows_long(spotter):
     [line] = spotter.read(card(text := prose(200), 24, 3))
     assert line.text == text
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_windows_join_without_loss_or_repeats(seed):
-    rng = np.random.default_rng(seed)
-    classes, centres = rng.integers(SPACE, SPACE + 5, 200), rng.uniform(0.3, 0.6, 200).cumsum()
-    classes[-1], starts, pieces = SPACE + 1, np.array([0, 30, centres[-1] - 39]), []
-    for start in starts:
-        seen = np.flatnonzero((centres > start) & (centres < start + 40))
-        boxes = (centres[seen] - start + rng.normal(0, 0.03, len(seen)))[:, None] + [-0.1, 0, 0.1, 1]
-        pieces.append((classes[seen], seen, boxes, boxes))
-    assert join(pieces, starts, 40)[1].tolist() == list(range(200))
 
 
 def strokes(rng, count):

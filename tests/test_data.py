@@ -11,7 +11,7 @@ from hts.data.grouping import group_words
 from hts.data.hiertext import parse
 from hts.data.labels import NO_PARAGRAPH
 from hts.data.synth.ink import scaled
-from hts.data.synth.lines import PrintLines, SignLines
+from hts.data.synth.lines import DisplayLines, PrintLines, SignLines
 from hts.data.synth.pages import Pages
 from hts.data.synth.scenes import Placement, Scenes
 from hts.data.synth.sheet import Sheet
@@ -107,7 +107,7 @@ def test_pictures_are_seeded_and_labelled_at_every_level(assets, kind, seed):
         assert all(len(w.chars) == len(w.text) and signed_area(bezier.outline(w.sides)) > 0 for w in line.words)
 
 
-@pytest.mark.parametrize("kind", [SignLines, PrintLines])
+@pytest.mark.parametrize("kind", [SignLines, PrintLines, DisplayLines])
 def test_lines_have_a_box_for_every_letter(assets, kind):
     rng = Random(0)
     for crop in (kind(assets)(rng) for _ in range(200)):

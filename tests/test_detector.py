@@ -33,7 +33,9 @@ def test_lsdm_starts_at_no_correction_and_corrects_in_line_heights(length):
 
 
 def test_illegible_regions_and_tiny_lines_give_no_loss():
-    label = ImageLabel([line(8, 8, 80, 24), line(8, 80, 80, 84)], [np.array([[8, 40], [80, 40], [80, 60], [8, 60.0]])])
+    label = ImageLabel(
+        [line(8, 8, 80, 24), line(8, 80.5, 80, 83.5)], [np.array([[8, 40], [80, 40], [80, 60], [8, 60.0]])]
+    )
     core, _, lines = build_targets(label, np.eye(2, 3), 96)
     assert (core[8, 20], core[25, 20], core[41, 20], core[35, 20]) == (1, -1, -1, 0)
     assert (lines.owner[4, 10], lines.owner[12, 10], lines.owner[17, 10]) == (0, IGNORED, BACKGROUND)

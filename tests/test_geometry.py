@@ -6,7 +6,7 @@ import shapely
 from hts.data.labels import ImageLabel, LineLabel
 from hts.data.targets import build_targets
 from hts.geometry import align, bezier, polygons
-from hts.spotting.proposals import propose
+from hts.spotting.detection.proposals import propose
 
 SEEDS = range(20)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from hts.geometry import bezier
-from hts.spotting import layout
-from hts.spotting.order import reading_order
+from hts.spotting.layout import paragraphs as layout
+from hts.spotting.layout.order import reading_order
 
 
 def lines(*boxes):
@@ -53,7 +53,7 @@ def test_pair_geometry_ignores_scale_and_rotation(seed):
 def test_links_chain_into_paragraphs():
     nearest, _, linkable = layout.pair_geometry(lines(*[(0, y, 200, y + 12) for y in range(0, 100, 20)]))
     same = (nearest < 3) == (np.arange(5)[:, None] < 3)
-    assert layout.group(nearest, np.where(same, 5.0, -5.0), linkable, 0.5) == [[0, 1, 2], [3, 4]]
+    assert layout.linked_groups(nearest, np.where(same, 5.0, -5.0), linkable, 0.5) == [[0, 1, 2], [3, 4]]
 
 
 def test_a_running_head_is_read_before_the_text_below_it():

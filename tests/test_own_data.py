@@ -144,7 +144,7 @@ def test_overrides_take_unlisted_arguments_and_any_letters():
 
 def test_a_grown_alphabet_reads_as_before():
     saved = read_halves(["shipped"])["recognizer"]
-    old, new = (Recognizer(**saved.settings | {"characters": saved.settings["characters"] + s}) for s in ("", "αβγ"))
+    old, new = (Recognizer(**saved.settings | {"characters": saved.settings["characters"] + s}) for s in ("", "աբգ"))
     crop = torch.tensor(np.asarray(render([(4, 0, "Market 12")], (128, 32), 26).convert("L"))[None])
     for model in (old, new):
         load_half(model.eval(), "recognizer", saved)
@@ -158,14 +158,14 @@ def test_fine_tuning_takes_two_paths_and_grows_the_alphabet(train_net, tmp_path,
     for index in range(10):
         render([(10, 4, "Room 12")], (150, 48)).save(own / f"{index}.png")
         if kind == "icdar":
-            (own / f"gt_{index}.txt").write_text("8,8,100,8,100,40,8,40,Room\n104,8,144,8,144,40,104,40,№12")
-    (tmp_path / "list.txt").write_text("\n".join(f"{index}.png\tRoom №12" for index in range(10)))
+            (own / f"gt_{index}.txt").write_text("8,8,100,8,100,40,8,40,Room\n104,8,144,8,144,40,104,40,₿12")
+    (tmp_path / "list.txt").write_text("\n".join(f"{index}.png\tRoom ₿12" for index in range(10)))
     labels = own if kind == "icdar" else tmp_path / "list.txt"
     assert hts_command("convert", kind, labels, "--images", own, "-o", tmp_path / "my set") == 0
     options = [f"dataloader.folder={tmp_path / 'my set'}", *SMALL_SCENES, *SMALL_CROPS, "train.max_iter=2"]
     log = train_net("default/finetune", *options, root=tmp_path / "nothing")
     assert {"icdar": "HierText protocol", "crops": "Word crops, %"}[kind] in log
-    assert json.loads((tmp_path / "run/model/model.json").read_bytes())["recognizer"]["characters"].endswith("№")
+    assert json.loads((tmp_path / "run/model/model.json").read_bytes())["recognizer"]["characters"].endswith("₿")
     assert "HARBOUR" in hts.Spotter(tmp_path / "run/model")(SIGN).text
 
 

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import os
 import shutil
 import subprocess
@@ -8,27 +9,52 @@ import zipfile
 import pytest
 from conftest import ROOT, SIGN
 
-TRAINING_ONLY = {"detectron2", "fvcore", "hts.training"}
-TORCH_ONLY = TRAINING_ONLY | {"torch", "torchvision", "timm", "onnx", "hts.modeling", "hts.data"}
-BARRED = {
-    "page.py": TORCH_ONLY | {"numpy", "hts.spotting", "hts.geometry"},
-    "geometry": TORCH_ONLY | {"hts.spotting", "hts.io", "hts.page", "hts.evaluation"},
-    "spotting": TORCH_ONLY,
-    "io": TORCH_ONLY,
-    "evaluation": TORCH_ONLY,
-    "modeling": TRAINING_ONLY | {"hts.data"},
-    "data": TRAINING_ONLY,
+# Each part of the package may import only those before it.
+LAYERS = "errors arrays alphabet page structures geometry io evaluation spotting runtime data modeling".split()
+LAYERS += "loading export spotter training cli __main__".split()
+NEEDS_DETECTRON2 = {"training"}
+NEEDS_PYTORCH = NEEDS_DETECTRON2 | {"data", "modeling", "export"}
+MODULES = {
+    ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
+    for file in ROOT.glob("hts/**/*.py")
 }
 
 
-@pytest.mark.parametrize("part", BARRED)
+def imports(source):
+    """The modules that it names anywhere: in functions and under TYPE_CHECKING too."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "imports are absolute"
+            yield from (
+                name if (name := f"{node.module}.{alias.name}") in MODULES else node.module for alias in node.names
+            )
+
+
+def upward_imports(module, source):
+    own = LAYERS.index(module.split(".")[1])
+    return [name for name in imports(source) if name.startswith("hts.") and LAYERS.index(name.split(".")[1]) > own]
+
+
+@pytest.mark.parametrize("part", LAYERS)
 def test_imports_point_one_way(part):
-    path = ROOT / "hts" / part
-    for file in [path] if path.is_file() else path.rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for name in (f"{getattr(node, 'module', '')}.{alias.name}.".lstrip(".") for alias in node.names):
-                    assert not name.startswith(tuple(f"{barred}." for barred in BARRED[part])), (file, name)
+    for module in (module for module in MODULES if module.split(".")[1:2] == [part]):
+        source = MODULES[module].read_text(encoding="utf-8")
+        libraries = {name.split(".")[0] for name in imports(source)}
+        assert not upward_imports(module, source), module
+        assert part in NEEDS_DETECTRON2 or not libraries & {"detectron2", "fvcore"}, module
+        assert part in NEEDS_PYTORCH or not libraries & {"torch", "torchvision", "timm", "onnx"}, module
+
+
+def test_a_cycle_inside_a_function_would_be_seen():
+    assert upward_imports("hts.page", "def draw():\n    from hts.io.drawing import draw_page") == ["hts.io.drawing"]
+
+
+def test_no_modules_import_each_other():
+    graph = {module: set(imports(file.read_text(encoding="utf-8"))) - {"hts"} for module, file in MODULES.items()}
+    assert {module.split(".")[1] for module in MODULES if module != "hts"} == set(LAYERS)
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) > len(MODULES)
 
 
 def test_a_wheel_reads_the_example_without_pytorch(tmp_path):

@@ -16,8 +16,8 @@ from hts.data.labels import ImageLabel, LineLabel
 from hts.data.mix import Source
 from hts.data.targets import build_targets
 from hts.geometry import bezier, polygons
+from hts.loading import module_pipeline
 from hts.modeling.l2c2w.recognizer import Recognizer
-from hts.modeling.pipeline import ModulePipeline
 from hts.modeling.weights import build_halves, read_halves
 from hts.spotting.settings import Settings
 from projects.CRNN.crnn import CRNN, crnn_losses
@@ -57,7 +57,7 @@ def test_rare_decodes_what_it_would_be_forced_to():
     torch.manual_seed(0)
     model, crops = RARE("ab", hidden=8).eval(), np.random.default_rng(0).integers(0, 255, (1, 32, 48), np.uint8)
     model.class_head.bias.data[BLANK] = -9
-    [(classes, *_)] = model.decode(crops)
+    classes = model.recognize(crops)[0].classes
     assert model(T(crops), T([[BLANK, *classes[:-1]]]))[0].argmax(-1).tolist() == classes.tolist() != []
 
 
@@ -180,7 +180,7 @@ def test_each_outline_runs_in_the_pipeline(outline):
     shipped, recognizer = build_halves(read_halves(["shipped"]))
     detector = BoundaryDetector(outline).eval()
     detector.load_state_dict(shipped.state_dict(), strict=False)
-    page = ModulePipeline(detector, recognizer, Settings()).spot(np.asarray(render([(40, 40, "Main Street")])))
+    page = module_pipeline(detector, recognizer, Settings()).spot(np.asarray(render([(40, 40, "Main Street")])))
     assert page.text == ("" if outline == "textbpn" else "Main Street")  # Untrained priors propose nothing.
 
 

@@ -10,7 +10,7 @@ from hts.data.crops import Crop
 from hts.modeling.l2c2w.alignment import DELETE, PAD, anchor, force_align
 from hts.modeling.l2c2w.losses import recognizer_losses, respell
 from hts.modeling.l2c2w.recognizer import Recognizer
-from hts.spotting.draft import draft
+from hts.spotting.recognition.draft import draft
 
 
 def collapse(path):

@@ -1,5 +1,7 @@
 """HTS as a guest in a long-lived process, and as a command among others."""
 
+import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +12,8 @@ import pytest
 from conftest import SIGN, encoded, render
 
 import hts
+from hts.runtime.cores import available_cores
+from hts.runtime.model_folder import SHIPPED
 
 COMMAND = [sys.executable, "-m", "hts", "spot"]
 
@@ -63,10 +67,56 @@ def test_a_closed_pipe_ends_quietly():
 
 
 @pytest.mark.parametrize("options", [{}, {"compression": "tiff_lzw"}])
-def test_a_damaged_file_gives_one_line_and_replaces_nothing(tmp_path, options):
+def test_a_corrupt_file_gives_one_line_and_replaces_nothing(tmp_path, options):
     content = encoded(render([(20, 20, "Gate")]), "TIFF", **options)
     (file := tmp_path / "a.tif").write_bytes(content[: len(content) // 2])
     (result := tmp_path / "out.txt").write_text("earlier")
     done = subprocess.run([*COMMAND, file, "-o", result], capture_output=True, text=True)
     assert done.returncode == 1 and done.stderr.startswith(f"hts: {file}: ") and done.stderr.count("\n") == 1
     assert result.read_text() == "earlier"
+
+
+def test_a_child_forked_after_a_call_reads_and_exits():
+    program = f"""
+import os, sys, hts
+spotter = hts.Spotter(threads=2)
+def read():
+    return [*spotter.pages([{str(SIGN)!r}] * 3), hts.spot({str(SIGN)!r})]
+before = read()
+for reads in (True, False):
+    if not (child := os.fork()):
+        sys.exit(reads and read() != before)
+    assert os.waitpid(child, 0)[1] == 0
+"""
+    assert subprocess.run([sys.executable, "-W", "ignore", "-c", program], timeout=120).returncode == 0
+
+
+@pytest.mark.parametrize("engine", ["onnx", "torch"])
+def test_a_folder_of_links_loads_and_is_never_needed_again_even_by_a_pickle(tmp_path, engine):
+    blobs = shutil.copytree(SHIPPED, tmp_path / "blobs")
+    (model := tmp_path / "model").mkdir()
+    for file in blobs.iterdir():
+        (model / file.name).symlink_to(file)
+    spotter = hts.Spotter(model, engine=engine, threads=2)
+    shutil.rmtree(blobs)
+    pages = list(spotter.pages([SIGN] * 3))
+    assert pages[0].lines[0].text == "HARBOUR BAKERY"
+    assert pages == [pickle.loads(pickle.dumps(spotter))(SIGN)] * 3
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({"cpu.max": "max 100000"}, 8),
+        ({"cpu.max": "150000 100000"}, 2),
+        ({"pod/cpu.max": "50000 100000", "pod/app/cpu.max": "max 100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+    ],
+)
+def test_the_default_threads_honour_a_cpu_quota(tmp_path, monkeypatch, files, cores):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
+    for name, content in (files | {"own": "0::/pod/app"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content + "\n")
+    assert available_cores(tmp_path, tmp_path / "own") == cores

@@ -11,16 +11,13 @@ import torch
 from conftest import SIGN, encoded, hts_command, render
 
 import hts
-from hts.io.images import Picture, load_image
-from hts.modeling.engine import TorchEngine
-from hts.modeling.gathering import Gatherer
-from hts.modeling.quantize import QUANTIZED
-from hts.modeling.weights import build_halves, read_halves
-from hts.spotting import detection
-from hts.spotting.lanes import Lanes
-from hts.spotting.model_folder import SHIPPED, ModelFolder
-from hts.spotting.onnx_engine import onnxruntime
-from hts.spotting.pipeline import Pipeline
+from hts.export.quantize import QUANTIZED
+from hts.io.images import load_image
+from hts.modeling import engine
+from hts.modeling.dynamic_batching import DynamicBatcher
+from hts.runtime.model_folder import SHIPPED
+from hts.runtime.onnx_engine import onnxruntime
+from hts.spotting.detection import dense
 
 CARDS = [np.asarray(render([(20, 30, f"Gate {11 * n}")], (256, 96))) for n in range(1, 9)]
 
@@ -46,6 +43,12 @@ def test_a_generator_may_reuse_its_array():
             yield frame
 
     assert [page.text[-2:] for page in hts.Spotter(threads=2).pages(frames())] == ["11", "22", "33", "44"]
+    assert [line.text[-2:] for line in hts.Spotter().read(x[30:72, 10:140] for x in frames())] == [
+        "11",
+        "22",
+        "33",
+        "44",
+    ]
 
 
 def test_calls_that_wait_together_share_a_batch_and_an_error():
@@ -55,11 +58,11 @@ def test_calls_that_wait_together_share_a_batch_and_an_error():
         sizes.append(len(x))
         return [x.reshape(len(x), 2) * 2]
 
-    gatherer = Gatherer(forward, turn)
+    batcher = DynamicBatcher(forward, turn)
     inputs = [torch.full((n, 2), n) for n in (1, 2, 3)] + [torch.ones(2, 5)] * 2
     with ThreadPoolExecutor(5) as pool, turn:
-        futures = [pool.submit(gatherer, x) for x in inputs]
-        while sum(map(len, list(gatherer._waiting.values()))) < 5:
+        futures = [pool.submit(batcher, x) for x in inputs]
+        while sum(map(len, list(batcher._waiting.values()))) < 5:
             time.sleep(0.01)
     assert sorted(sizes) == [4, 6]
     assert all(torch.equal(future.result()[0], 2 * x) for future, x in zip(futures[:3], inputs, strict=False))
@@ -67,14 +70,13 @@ def test_calls_that_wait_together_share_a_batch_and_an_error():
 
 
 def test_the_gpus_path_reads_the_same_on_a_cpu(spotter, monkeypatch):
-    folder, halves = ModelFolder.open(SHIPPED), build_halves(read_halves(["shipped"]))
-    pipeline = Pipeline(TorchEngine(*halves, accelerate=True), folder.alphabet, folder.settings, folder.spelling())
-    for page, picture in Lanes(pipeline).spot(map(Picture, CARDS[:4])):
-        expected = spotter(picture.pixels)
+    monkeypatch.setattr(engine, "is_accelerated", lambda module: True)
+    accelerated = hts.Spotter(engine="torch")
+    for page, expected in zip(accelerated.pages(CARDS[:4]), map(spotter, CARDS), strict=False):
         assert page.text == expected.text
         assert np.allclose(page.words[0].polygon, expected.words[0].polygon, atol=1)
-    monkeypatch.setattr(detection, "TILE", 128 + 2 * detection.OVERLAP)
-    assert pipeline.spot(np.asarray(render([(20, 30, "Tiled view")], (420, 200)))).text == "Tiled view"
+    monkeypatch.setattr(dense, "TILE_SIDE", 128 + 2 * dense.TILE_OVERLAP)
+    assert accelerated(render([(20, 30, "Tiled view")], (420, 200))).text == "Tiled view"
 
 
 def test_int8_gives_the_same_with_and_without_vnni():
@@ -105,8 +107,8 @@ def test_small_print_is_found_in_one_whole_pass_with_its_heading(spotter, monkey
     rows = [(60, 200 + 22 * n, f"Order {100 + n} left the north depot on time") for n in range(30)]
     image = render(rows, (800, 1000), 10)
     image.paste(render([(0, 0, "Deliveries")], (500, 100), 72), (60, 50))
-    scales, look = [], detection.look
-    monkeypatch.setattr(detection, "look", lambda *a: scales.append((len(a[1]), a[2])) or look(*a))
+    scales, one_pass = [], dense.DenseDetector._one_pass
+    monkeypatch.setattr(dense.DenseDetector, "_one_pass", lambda *a: scales.append((len(a[1]), a[2])) or one_pass(*a))
     page = spotter(image)
     assert (page.lines[0].text, len(page.lines)) == ("Deliveries", 31)
     (strip, first), *whole = scales

@@ -11,8 +11,8 @@ from PIL import Image, ImageOps
 
 import hts
 from hts.geometry.polygons import bounds, signed_area
-from hts.spotting import detection
-from hts.spotting.model_folder import SHIPPED
+from hts.runtime.model_folder import SHIPPED
+from hts.spotting.detection import dense
 
 NOTE = "The garden opens at nine\nand closes before dark"
 
@@ -37,25 +37,6 @@ def test_results_are_immutable_and_survive_json(spotter):
         page.words[0].score = 1
     with pytest.raises(hts.Error, match="format 99"):
         hts.Page.from_dict(page.to_dict() | {"format_version": 99})
-
-
-def test_a_result_of_format_1_opens():
-    square = [[0.0, 0.0], [9.0, 0.0], [9.0, 9.0], [0.0, 9.0]]
-    item = {"text": "a", "polygon": square, "score": 0.5}
-    paragraph = {**item, "lines": [{**item, "words": [{**item, "chars": [item]}]}]}
-    saved = {"format_version": 1, "source": "a.png", "index": 2, "width": 9, "height": 9, "paragraphs": [paragraph]}
-    assert hts.Page.from_dict(saved).to_dict() == saved
-
-
-def test_a_model_with_the_first_calibration_opens(tmp_path):
-    """Models of 0.1.0 weigh only the first five kinds of evidence."""
-    file = shutil.copytree(SHIPPED, tmp_path / "model") / "model.json"
-    description = json.loads(file.read_bytes())
-    description["settings"]["calibration"] = [0, 1, 0, 0, 0]
-    file.write_text(json.dumps(description))
-    [word] = hts.Spotter(file.parent)(render([(100, 120, "Market")])).words
-    assert word.text == "Market"
-    assert word.score == pytest.approx(np.prod([char.score for char in word.chars]), abs=0.01)
 
 
 def test_characters_lie_on_their_ink(spotter):
@@ -89,7 +70,7 @@ def test_a_blank_image_gives_an_empty_page(spotter, size):
 def test_tiles_change_nothing(spotter, monkeypatch):
     image = render([(200, 200, NOTE)], (800, 512))
     whole = spotter(image)
-    monkeypatch.setattr(detection, "TILE", 448)
+    monkeypatch.setattr(dense, "TILE_SIDE", 448)
     assert spotter(image).text == whole.text == NOTE
 
 
@@ -126,7 +107,7 @@ def test_draw_marks_the_text_and_leaves_the_input_alone(spotter):
 
 
 @pytest.mark.parametrize("name", ["model.json", "weights.safetensors", "encoder.onnx"])
-def test_a_damaged_model_is_named(tmp_path, name):
+def test_a_corrupt_model_is_named(tmp_path, name):
     file = shutil.copytree(SHIPPED, tmp_path / "model") / name
     file.write_bytes(file.read_bytes()[:-20])
     with pytest.raises(hts.ModelError, match=name):

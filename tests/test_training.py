@@ -19,7 +19,7 @@ from hts.data.synth.scenes import Scenes
 from hts.modeling.l2c2w.losses import WEIGHTS as RECOGNIZER_LOSSES
 from hts.modeling.udp.losses import WEIGHTS as DETECTOR_LOSSES
 from hts.modeling.weights import build_halves, read_halves
-from hts.spotting.model_folder import SHIPPED, WEIGHTS
+from hts.runtime.model_folder import SHIPPED, WEIGHTS
 from hts.training.checkpoints import Description
 from hts.training.meta_arch import HTS
 from hts.training.optimizer import orthogonalise
@@ -50,7 +50,9 @@ def test_a_short_run_lowers_every_loss_resumes_and_exports(train_net, assets, tm
     options = [*SMALL_SCENES, *SMALL_CROPS, f"train.init_checkpoint={spoilt}", "train.max_iter=80"]
     assert "Stopping at the time limit" in train_net("default/hts", *options, "train.minutes=0.02")
     stopped = torch.load(tmp_path / "run" / (tmp_path / "run/last_checkpoint").read_text())["iteration"]
-    assert "pass --resume" in train_net("default/hts", *options, fails=True)
+    files = {file: file.read_bytes() for file in (tmp_path / "run").iterdir()}
+    assert "pass --resume" in train_net("default/hts", *options, "optimizer.lr=1", fails=True)
+    assert {file: file.read_bytes() for file in (tmp_path / "run").iterdir()} == files
     log = train_net("default/hts", "--resume", *options)
     assert f"Starting training from iteration {stopped + 1}" in log
     assert "H_PQ" in log

@@ -25,8 +25,8 @@ from hts.arrays import Array
 from hts.data.dataset import Dataset
 from hts.data.strips import strips_path, write_strips
 from hts.data.synth.font_library import font_files
+from hts.export.folder import export
 from hts.io.images import load_image
-from hts.modeling.export import export
 
 ROOT = Path(__file__).parents[1]
 LIMIT = 60 << 20

@@ -22,6 +22,7 @@ from ..common.train import train
 
 model = L(HTS)(
     detector=L(UnifiedDetector)(
+        # Initial weights with batch norm turn "GN" into "FrozenBN", and all bring their own `stride_in_1x1`.
         backbone=L(ResNet)(
             stem=L(BasicStem)(in_channels=3, out_channels=64, norm="GN"),
             stages=L(ResNet.make_default_stages)(depth=50, stride_in_1x1=False, norm="GN"),
@@ -58,5 +59,6 @@ lr_multiplier = L(WarmupParamScheduler)(
     scheduler=L(CosineParamScheduler)(start_value=1, end_value=0.01), warmup_factor=0.01, warmup_length=0.01
 )
 
-train.update(output_dir="output/paper", init_checkpoint="", max_iter=100_000, clip=10.0)
+train.init_checkpoint = "detectron2://ImageNetPretrained/MSRA/R-50.pkl"
+train.update(output_dir="output/paper", max_iter=100_000, clip=10.0)
 train.checkpointer.period = 2000

@@ -3,10 +3,10 @@
 from detectron2.config import LazyCall as L
 from detectron2.modeling.backbone.resnet import BasicBlock, BasicStem, ResNet
 
-from hts.data.dataset import Dataset
 from hts.data.mix import Source
 from hts.data.scene_batches import RealScenes
 from hts.data.strips import RealLines
+from hts.training.catalog import find_dataset
 
 from .hts import dataloader, lr_multiplier, model, optimizer, train
 
@@ -19,7 +19,7 @@ model.detector.update(size=224, queries=24, width=48, pixel_width=32, decoder_la
 model.recognizer.update(blocks=1, filters=24, expansion=2, width=96, encoder_layers=1)
 
 dataloader.folder = "???"
-images = L(Dataset)(folder="${dataloader.folder}")
+images = L(find_dataset)(folder="${dataloader.folder}")
 dataloader.train.scenes.update(batch_size=4, scales=[1, 1], stretch=1, distort_colour=False)
 dataloader.train.scenes.sources = [L(Source)(samples=L(RealScenes)(dataset=images))]
 dataloader.train.crops.update(groups=3, columns=1000)
@@ -29,4 +29,4 @@ dataloader.train.crops.sources = [
 dataloader.train.num_workers = 0
 dataloader.test.dataset = images
 
-train.update(output_dir="output/overfit", max_iter=2000, seed=1)
+train.update(output_dir="output/overfit", init_checkpoint="", max_iter=2000, seed=1)

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from hts.modeling.export import export
+    from hts.export.folder import export
 
     export(args.sources, args.output, args.int8)
     return 0

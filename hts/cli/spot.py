@@ -4,8 +4,9 @@ import argparse
 import itertools
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -55,10 +56,9 @@ def _progress_bar(wanted: bool) -> tuple[Any, Any]:
 
 def run(args: argparse.Namespace) -> int:
     from hts.io.drawing import draw_page
-    from hts.io.formats import pieces
+    from hts.io.formats import FORMATS
     from hts.io.hiertext import image_id
     from hts.io.images import Picture, expand, load_pictures
-    from hts.spotting.pipeline import crop_page
 
     files = [str(file) for file in expand(args.paths)]
     if not files:
@@ -67,8 +67,8 @@ def run(args: argparse.Namespace) -> int:
         raise hts.Error("a PDF does not belong on a terminal: name a file with -o")
     inputs = Inputs(files)
     output = whole_file(inputs.spare(args.output)) if args.output else nullcontext(sys.stdout.buffer)
-    warnings.filterwarnings("ignore", module="PIL")  # A damaged file gets one line, of ours.
-    lanes = hts.Spotter(args.model, args.device, args.engine, args.threads, args.spelling)._lanes
+    warnings.filterwarnings("ignore", module="PIL")  # A corrupt file gets one line, of ours.
+    workers = hts.Spotter(args.model, args.device, args.engine, args.threads, args.spelling)._workers
     progress, clear_bar = _progress_bar(len(files) > 1 and sys.stderr.isatty())
     failures: list[str] = []
     named: dict[str, str] = {}
@@ -89,20 +89,19 @@ def run(args: argparse.Namespace) -> int:
                 with clear_bar():
                     print(f"hts: {error}", file=sys.stderr)
 
-    def pages() -> Iterator[tuple[hts.Page, Picture]]:
-        crops = ((crop_page(line, p.pixels, p.source, p.index), p) for line, p in lanes.read(pictures()))
-        for page, picture in crops if args.crops else lanes.spot(pictures()):
+    def pages() -> Iterator[tuple[hts.Page, Callable[[], Picture]]]:
+        for page, picture in (workers.read if args.crops else workers.spot)(pictures()):
             if args.draw:
                 with whole_file(inputs.spare(args.draw / f"{image_id(page)}.png")) as stream:
                     draw_page(page, picture.pixels, args.levels, args.reading).save(stream, "PNG", compress_level=1)
-            yield page, picture
+            yield page, partial(replace, picture)
 
     found = pages()
     first = list(itertools.islice(found, 1))
     if not first:  # Nothing could be read, which is no reason to replace an earlier result.
         return 1
     with output as stream:
-        for piece in pieces(args.format, itertools.chain([first.pop()], found)):
+        for piece in FORMATS[args.format](itertools.chain([first.pop()], found)):
             with clear_bar():
                 stream.write(piece)
                 stream.flush()

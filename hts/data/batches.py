@@ -7,6 +7,7 @@ from torch import Tensor
 from hts.arrays import Array
 
 BACKGROUND, IGNORED = -1, -2  # In place of a line's index.
+PADDING = 127  # The grey beyond a whole picture that is fitted to a square.
 
 
 class TrueLines(NamedTuple):

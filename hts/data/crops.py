@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from hts.arrays import Array
-from hts.geometry.align import CROP_FILL, CROP_HEIGHT, MARGIN_ACROSS, MARGIN_ALONG, crop_width, even_ground
+from hts.geometry.align import CROP_FILL, CROP_HEIGHT, MARGIN_ACROSS, MARGIN_ALONG, crop_width
+from hts.geometry.images import even_ground
 from hts.geometry.polygons import bounds, box_corners
 
 

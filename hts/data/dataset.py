@@ -52,6 +52,11 @@ class Dataset:
                 return path
         raise LabelError(f"{packed}: no such file; see datasets/README.md, and `hts convert` for other formats")
 
+    @property
+    def origin(self) -> str:
+        """Where the labels are, for messages."""
+        return str(self.label_file)
+
     def fingerprint(self) -> str:
         """Changes when the labels do."""
         with self.label_file.open("rb") as stream:

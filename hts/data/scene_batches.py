@@ -30,7 +30,7 @@ class RealScenes:
     def __init__(self, dataset: Dataset) -> None:
         self._records = Packed.of_values(dataset.stream())
         if not len(self._records):
-            raise LabelError(f"{dataset.label_file}: the {dataset.split} split has no images")
+            raise LabelError(f"{dataset.origin}: the {dataset.split} split has no images")
         self._height_scale = dataset.height_scale
 
     def __call__(self, rng: Random) -> tuple[Array, ImageLabel]:

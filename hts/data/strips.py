@@ -71,7 +71,7 @@ def write_strips(dataset: Dataset, path: Path, encode: Encode = _jpeg) -> None:
     with multiprocessing.Pool(min(16, multiprocessing.cpu_count()), cv2.setNumThreads, (0,)) as pool:
         strips = [strip for found in pool.imap(cut, dataset.stream(), 8) for strip in found]
     if not strips:
-        raise LabelError(f"{dataset.label_file}: the {dataset.split} split has no legible text at least 4 pixels high")
+        raise LabelError(f"{dataset.origin}: the {dataset.split} split has no legible text at least 4 pixels high")
     pictures, entries = zip(*strips, strict=True)
     ends = np.cumsum([0, *map(len, pictures)])
     with whole_file(path) as stream:

@@ -7,7 +7,7 @@ from hts.arrays import Array
 from hts.data.batches import BACKGROUND, IGNORED, TrueLines
 from hts.data.labels import ImageLabel
 from hts.geometry import align, bezier
-from hts.spotting.proposals import CORE_HEIGHT, CORE_INSET, CORE_STRIDE, FIELD_STRIDE
+from hts.spotting.detection.proposals import CORE_HEIGHT, CORE_INSET, CORE_STRIDE, FIELD_STRIDE
 
 MIN_LINE_HEIGHT = 3.5  # Lines lower than this many pixels give no loss.
 _SEGMENTS, _SHIFT = 8, 4

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from hts.arrays import Array
+from hts.data.batches import PADDING
 from hts.data.labels import ImageLabel, LineLabel
 from hts.data.mix import Source
 from hts.data.scene_batches import Sample, SceneBatches, recolour
 from hts.data.targets import build_targets
 from hts.geometry import bezier
-from hts.modeling.udp.unified_lines import PADDING
-from hts.spotting.detection import resize
+from hts.geometry.images import resize
 
 
 class WholeScenes(SceneBatches):

@@ -53,32 +53,19 @@ class View(NamedTuple):
 
     stretch: float = 1
     height: float = 1
+    colour: bool = False  # Whether its grey is the principal component of its colours, in place of their brightness.
 
 
-USUAL = View()
+DEFAULT_VIEW = View()
 
 
-def crop_windows(curves: Array, rows: int = CROP_HEIGHT, view: View = USUAL) -> tuple[Array, Array]:
+def crop_windows(curves: Array, rows: int = CROP_HEIGHT, view: View = DEFAULT_VIEW) -> tuple[Array, Array]:
     """For lines (N, 2, 4, 2): each crop's window (N, 4) as (u0, v0, u1, v1), and its width (N,) at `rows` high."""
     length, height = bezier.size(curves)
     height = height * view.height
     along, across = MARGIN_ALONG * height / length, np.full(len(curves), (0.5 + MARGIN_ACROSS) * view.height - 0.5)
     aspect = view.stretch * (length / height + 2 * MARGIN_ALONG) / (1 + 2 * MARGIN_ACROSS)
     return np.stack([-along, -across, 1 + along, 1 + across], -1), np.array([crop_width(a, rows) for a in aspect], int)
-
-
-def even_ground(grey: Array) -> int | None:
-    """The grey of an image's (H, W) rim, if it is mostly of one: ink that touches the edge must not be smeared out."""
-    rim = np.sort(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])).astype(int)
-    ground = int(rim[len(rim) // 2])
-    return ground if np.diff(np.searchsorted(rim, (ground - 8, ground + 9)))[0] > 0.55 * len(rim) else None
-
-
-def plainest_grey(crop: Array) -> Array:
-    """A uint8 crop (H, W, 3) as grey (H, W), along the direction in which its colours differ most."""
-    mean, [axis] = cv2.PCACompute(crop.reshape(-1, 3).astype(np.float32), np.empty(0), maxComponents=1)
-    axis = axis / np.copysign(np.abs(axis).sum(), axis.sum())
-    return cv2.transform(crop, np.r_[axis, mean.mean() - mean[0] @ axis][None])
 
 
 class Pyramid:

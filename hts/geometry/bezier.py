@@ -83,6 +83,12 @@ def outline(sides: Array) -> Array:
     return np.concatenate([sides[..., 0, :, :], sides[..., 1, ::-1, :]], -2)
 
 
+def boxes(curves: Array) -> Array:
+    """The upright box (..., 4) round each line, as (x0, y0, x1, y1)."""
+    sides = sample(curves, 5)
+    return np.concatenate([sides.min((-3, -2)), sides.max((-3, -2))], -1)
+
+
 def around_centre(centre: Array, direction: Array, height: Array) -> Array:
     """Sides from centre points (..., K, 2), unit reading directions (..., K, 2) and heights (..., K)."""
     down = np.stack([-direction[..., 1], direction[..., 0]], -1) * height[..., None] / 2

@@ -11,6 +11,8 @@ from functools import cache, lru_cache
 from PIL import Image, ImageDraw, ImageFont
 
 from hts.arrays import Array
+from hts.errors import ImageError
+from hts.io.images import Source, load_again
 from hts.page import DRAWN, LEVELS, READINGS, Line, Page, Polygon
 
 Colour = tuple[int, int, int]
@@ -45,6 +47,13 @@ def _drawable(text: str) -> str:
 def _colour(index: int, brightness: float = 0.85) -> Colour:
     red, green, blue = (round(255 * x) for x in colorsys.hsv_to_rgb((0.58 + index * 0.382) % 1, 0.95, brightness))
     return red, green, blue
+
+
+def draw_on_source(page: Page, image: Source | None, levels: Iterable[str], reading: str) -> Image.Image:
+    """`Page.draw`."""
+    if (image := page.source if image is None else image) is None:
+        raise ImageError("a page that was read from memory needs its image to be drawn on")
+    return draw_page(page, load_again(image, page.index, (page.width, page.height)).pixels, levels, reading)
 
 
 def draw_page(page: Page, pixels: Array, levels: Iterable[str] = DRAWN, reading: str = "captions") -> Image.Image:

@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -41,20 +42,22 @@ def hiertext(pages: Iterable[Page]) -> Iterator[str]:
     yield "\n]}\n"
 
 
-TEXT_FORMATS: dict[str, Callable[[Iterable[Page]], Iterator[str]]] = {
-    "text": text,
-    "json": json_lines,
-    "hiertext": hiertext,
-    "hocr": hocr,
-    "coco": coco,
+Pictured = Iterable[tuple[Page, Callable[[], Picture]]]  # Pages, each with a way to get what it was read from.
+
+
+def _encoded(format: Callable[[Iterable[Page]], Iterator[str]]) -> Callable[[Pictured], Iterator[bytes]]:
+    return lambda pages: map(str.encode, format(page for page, _ in pages))
+
+
+FORMATS: dict[str, Callable[[Pictured], Iterator[bytes]]] = {
+    "text": _encoded(text),
+    "json": _encoded(json_lines),
+    "hiertext": _encoded(hiertext),
+    "hocr": _encoded(hocr),
+    "coco": _encoded(coco),
+    "pdf": lambda pages: searchable_pdf((page, picture()) for page, picture in pages),
 }
 BY_SUFFIX = {".txt": "text", ".json": "json", ".jsonl": "json", ".hocr": "hocr", ".html": "hocr", ".pdf": "pdf"}
-
-
-def pieces(format: str, pages: Iterable[tuple[Page, Picture]]) -> Iterator[bytes]:
-    if format == "pdf":
-        return searchable_pdf(pages)
-    return (piece.encode() for piece in TEXT_FORMATS[format](page for page, _ in pages))
 
 
 def write(
@@ -71,24 +74,20 @@ def write(
     """
     path = Path(file) if isinstance(file, str | os.PathLike) else None
     format = format or (BY_SUFFIX.get(path.suffix.lower()) if path else None)
-    if format not in (*TEXT_FORMATS, "pdf"):
-        raise ValueError(f"format must be one of {', '.join(TEXT_FORMATS)} or pdf")
+    if format not in FORMATS:
+        raise ValueError(f"format must be one of {', '.join(FORMATS)}")
     given = itertools.chain(() if images is None else expand(images), itertools.repeat(None))
-
-    def with_sources() -> Iterator[tuple[Page, Source | None]]:
-        for page, image in zip([pages] if isinstance(pages, Page) else pages, given, strict=False):
-            if path:
-                Inputs(filter(None, [page.source, None if image is None else source_name(image)])).spare(path)
-            yield page, page.source if image is None else image
 
     def picture(page: Page, source: Source | None) -> Picture:
         if source is None:
             raise ImageError("a page that was read from memory needs its picture in `images`")
         return load_again(source, page.index, (page.width, page.height))
 
+    def pictured() -> Pictured:
+        for page, image in zip([pages] if isinstance(pages, Page) else pages, given, strict=False):
+            if path:
+                Inputs(filter(None, [page.source, None if image is None else source_name(image)])).spare(path)
+            yield page, partial(picture, page, page.source if image is None else image)
+
     with whole_file(path) if path else nullcontext(file) as stream:
-        if format == "pdf":
-            content = searchable_pdf((page, picture(page, source)) for page, source in with_sources())
-        else:
-            content = map(str.encode, TEXT_FORMATS[format](page for page, _ in with_sources()))
-        stream.writelines(content)  # type: ignore[union-attr]
+        stream.writelines(FORMATS[format](pictured()))  # type: ignore[union-attr]

@@ -24,7 +24,10 @@ def to_hiertext(page: Page, name: str, chars: bool = False) -> dict[str, Any]:
         return entry(item, chars=list(map(entry, item.chars))) if chars else entry(item)
 
     paragraphs = [
-        entry(paragraph, lines=[entry(line, words=list(map(word, line.words))) for line in paragraph.lines])
+        entry(
+            paragraph,
+            lines=[entry(line, vertical=line.vertical, words=list(map(word, line.words))) for line in paragraph.lines],
+        )
         for paragraph in page.paragraphs
     ]
     return {"image_id": name, "image_width": page.width, "image_height": page.height, "paragraphs": paragraphs}

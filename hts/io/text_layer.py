@@ -24,10 +24,9 @@ def _points(polygon: Polygon) -> list[complex]:
 def _chord(line: Line) -> complex:
     """From the middle of the line's first edge to the middle of its last."""
     points = _points(line.polygon)
-    along = (points[len(points) // 2 - 1] + points[len(points) // 2] - points[0] - points[-1]) / 2
-    run = sum(_points(line.words[-1].chars[-1].polygon)) - sum(_points(line.words[0].chars[0].polygon))
-    stacked = run and along and math.cos(cmath.phase(run / along)) < 0.5
-    return run / 4 if stacked else along
+    if line.vertical:  # Its polygon begins one corner back, at the top left of its first letter.
+        points = points[1:] + points[:1]
+    return (points[len(points) // 2 - 1] + points[len(points) // 2] - points[0] - points[-1]) / 2
 
 
 def _tilt(page: Page) -> float:

@@ -1,4 +1,4 @@
-"""The PyTorch engine, and the tensor-in, tensor-out networks that both engines run."""
+"""The PyTorch engine."""
 
 import threading
 from contextlib import nullcontext
@@ -9,40 +9,28 @@ import torch
 from torch import Tensor, nn
 
 from hts.arrays import Array
-from hts.errors import ModelError
-from hts.modeling.gathering import Gatherer
-from hts.modeling.l2c2w.recognizer import Recognizer
-from hts.modeling.udp.detector import Detector
-from hts.modeling.weights import build_halves, read_folder
-from hts.spotting.model_folder import ModelFolder
+from hts.modeling.dynamic_batching import DynamicBatcher
+from hts.spotting.protocols import Concurrency
 
 # The large networks, each with those of its outputs that only another network takes.
-LARGE: dict[str, tuple[int, ...]] = {"dense": (2, 3), "encoder": (0,), "decoder": ()}
+LARGE_NETWORKS: dict[str, tuple[int, ...]] = {"dense": (2, 3), "encoder": (0,), "decoder": ()}
+ACCELERATED = Concurrency(images=8, batches=1, batch_columns=65_536)
+_device_lock = threading.Lock()  # While one batch has the device, the next ones grow.
 
 
-class DenseMaps(nn.Module):
-    """`DenseNet`, with the core as a probability."""
-
-    def __init__(self, detector: Detector) -> None:
-        super().__init__()
-        self.dense = detector.dense
-
-    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        core, *rest = self.dense(images)
-        return core.sigmoid(), *rest
+def device_of(module: nn.Module) -> torch.device:
+    return next(module.parameters()).device
 
 
-def networks(detector: nn.Module, recognizer: nn.Module) -> dict[str, nn.Module]:
-    """The modules behind `hts.spotting.engine.NETWORKS`, for the halves that are of the default kind."""
-    found: dict[str, nn.Module] = {}
-    if isinstance(detector, Detector):
-        found |= {"dense": DenseMaps(detector), "queries": detector.refiner(), "layout": detector.layout}
-    if isinstance(recognizer, Recognizer):
-        found |= {"encoder": recognizer.encoder, "decoder": recognizer.decoder}
-    return found
+def is_accelerated(module: nn.Module) -> bool:
+    return device_of(module).type == "cuda"
 
 
-class Held:
+def concurrency_of(module: nn.Module) -> Concurrency:
+    return ACCELERATED if is_accelerated(module) else Concurrency()
+
+
+class DeviceArray:
     """Features that stay on the device."""
 
     def __init__(self, tensor: Tensor) -> None:
@@ -53,48 +41,28 @@ class Held:
 
 
 class TorchEngine:
-    """Runs modules that are in eval mode, on the device that they are on.
+    """Runs modules in eval mode, named as in `hts.spotting.engine.NETWORKS`, on the device that they are on.
 
-    With `accelerate`, the default on CUDA, the large networks run in half precision, on batches across images.
+    On CUDA, the large networks run in half precision, with dynamic batching across images.
     """
 
-    workers = 1
-
-    def __init__(self, detector: nn.Module, recognizer: nn.Module, accelerate: bool | None = None) -> None:
-        self._modules = networks(detector, recognizer)
-        self._device = next(recognizer.parameters()).device
-        self._half = self._device.type == "cuda" if accelerate is None else accelerate
-        self.lanes, self.columns = (8, 65_536) if self._half else (1, 2048)
-        turn = threading.Lock()
-        self._gathered = {name: Gatherer(partial(self._forward, name), turn) for name in LARGE if self._half}
-
-    @classmethod
-    def load(cls, folder: ModelFolder, device: str, threads: int | None) -> "TorchEngine":
-        """`threads`, if given, holds for the whole process, because PyTorch has one pool."""
-        if threads:
-            torch.set_num_threads(threads)
-        halves = build_halves(read_folder(folder))
-        try:
-            for half in halves:
-                half.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        except (RuntimeError, AssertionError) as error:
-            raise ModelError(f"device {device!r} is not available: {str(error).splitlines()[0]}") from error
-        return cls(*halves)
-
-    def for_a_lane(self) -> "TorchEngine":
-        return self
+    def __init__(self, networks: dict[str, nn.Module]) -> None:
+        first = next(iter(networks.values()))
+        self._networks, self._device = networks, device_of(first)
+        accelerated = [name for name in networks if name in LARGE_NETWORKS and is_accelerated(first)]
+        self._batchers = {name: DynamicBatcher(partial(self._forward, name), _device_lock) for name in accelerated}
 
     def _forward(self, network: str, *inputs: Tensor) -> list[Tensor]:
-        half = self._half and network in LARGE
+        half = network in self._batchers
         with torch.autocast(self._device.type, torch.float16) if half else nullcontext():
-            outputs = self._modules[network](
+            outputs = self._networks[network](
                 *(x.float() if x.dtype == torch.float16 and not half else x for x in inputs)
             )
         numbered = enumerate([outputs] if isinstance(outputs, Tensor) else outputs)
-        return [x if index in LARGE.get(network, ()) else x.float().cpu() for index, x in numbered]
+        return [x if index in LARGE_NETWORKS.get(network, ()) else x.float().cpu() for index, x in numbered]
 
     @torch.inference_mode()
     def run(self, network: str, *inputs: Any) -> list[Any]:
-        tensors = (x.tensor if isinstance(x, Held) else torch.tensor(x, device=self._device) for x in inputs)
-        outputs = self._gathered.get(network, partial(self._forward, network))(*tensors)
-        return [Held(x) if index in LARGE.get(network, ()) else x.numpy() for index, x in enumerate(outputs)]
+        tensors = (x.tensor if isinstance(x, DeviceArray) else torch.tensor(x, device=self._device) for x in inputs)
+        outputs = self._batchers.get(network, partial(self._forward, network))(*tensors)
+        return [DeviceArray(x) if i in LARGE_NETWORKS.get(network, ()) else x.numpy() for i, x in enumerate(outputs)]

@@ -1,6 +1,9 @@
 """Small building blocks shared by the networks."""
 
+from collections.abc import Sequence
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 
@@ -18,6 +21,21 @@ def mlp(inputs: int, hidden: int, outputs: int, zero: bool = False) -> nn.Sequen
         nn.init.zeros_(last.weight)
         nn.init.zeros_(last.bias)
     return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), last)
+
+
+def feature_pyramid(
+    levels: list[Tensor], smooth: Sequence[nn.Module], narrow: Sequence[nn.Module] = ()
+) -> list[Tensor]:
+    """The top-down path over maps (B, C, H, W), the finest first. The coarsest stays as it is.
+
+    Each of the others has the level above added to it, through its module in `narrow` if there are any, and then
+    passes through its module in `smooth`.
+    """
+    levels = list(levels)
+    for index in reversed(range(len(levels) - 1)):
+        above = narrow[index](levels[index + 1]) if narrow else levels[index + 1]
+        levels[index] = smooth[index](levels[index] + F.interpolate(above, scale_factor=2.0))
+    return levels
 
 
 def sinusoids(positions: Tensor, width: int, longest: float = 10_000) -> Tensor:
@@ -64,10 +82,10 @@ class DecoderLayer(nn.Module):
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.norm, self.look = nn.LayerNorm(width), Attention(width, heads)
+        self.norm, self.cross_attention = nn.LayerNorm(width), Attention(width, heads)
         self.layer = TransformerLayer(width, heads, 2 * width)
 
     def forward(
         self, x: Tensor, features: Tensor, feature_bias: Tensor | None = None, own_bias: Tensor | None = None
     ) -> Tensor:
-        return self.layer(x + self.look(self.norm(x), features, feature_bias), own_bias)
+        return self.layer(x + self.cross_attention(self.norm(x), features, feature_bias), own_bias)

@@ -1,4 +1,4 @@
-"""What the pipeline needs of whatever runs the networks."""
+"""What the default detector and recognizer need of whatever runs their networks."""
 
 from typing import Protocol
 
@@ -15,12 +15,5 @@ NETWORKS = {
 
 
 class Engine(Protocol):
-    workers: int  # How many batches of crops are worth running at once,
-    columns: int  # and how wide in all each should be.
-    lanes: int  # How many pictures are worth reading at once.
-
     def run(self, network: str, *inputs: Array) -> list[Array]:
         """Features that only another network takes may stay on the device, until `np.asarray` is called on them."""
-
-    def for_a_lane(self) -> "Engine":
-        """An engine that takes one lane's share of the threads."""

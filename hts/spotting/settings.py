@@ -5,13 +5,26 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Settings:
-    first_pass: int = 576  # The side of a square with the pixels at which a photo is first looked at.
-    text_height: float = 13  # Small text is looked at again, scaled to this many pixels.
-    core: float = 0.4  # The chance above which a pixel is in a line's core.
-    line: float = 0.3  # The least chance of being a line for a query to be read.
-    link: float = 0.4  # The least chance of sharing a paragraph for two lines to be linked.
-    keep_line: float = 0.2  # A line is kept if its best word scores this much.
-    keep_word: float = 0.1  # And a word within it, this much.
-    char_margin: float = 0  # Added round a character's box, in its word's heights, so that it seldom cuts the ink.
-    # A word's score is the logistic of this weighted sum of the first columns of `scores.evidence`.
-    calibration: tuple[float, ...] = (0.0, 1.0, 0.0, 0.0, 0.0)
+    first_pass_side: int = 576  # A photo is first detected at about the area of a square of this side, in pixels.
+    target_text_height: float = 13  # Smaller text is detected again, scaled to this many pixels.
+    min_pixel_score: float = 0.4  # For a pixel to be part of a line's core or mask.
+    min_detection_score: float = 0.3  # For a detected line to be read.
+    min_affinity: float = 0.4  # For two lines to be linked into one paragraph.
+    min_best_word_score: float = 0.2  # For a line to be kept,
+    min_word_score: float = 0.1  # and for a word within it.
+    refine: bool = True  # Whether the pipeline orients pages and refines lines.
+    char_margin: float = 0
+    # A word's score is the logistic of this weighted sum of `layout.scores.evidence`. As it stands, that is the
+    # product of its characters' probabilities.
+    calibration: tuple[float, ...] = (0, 1, 0, 0, 0, 0, 0)
+
+
+# The Unified Detector's thresholds. Its affinity is a cosine, and every word that it reads is kept.
+PAPER_SETTINGS = Settings(
+    min_pixel_score=0.4,
+    min_detection_score=0.5,
+    min_affinity=0.5,
+    min_best_word_score=0,
+    min_word_score=0,
+    refine=False,
+)

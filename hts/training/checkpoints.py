@@ -9,24 +9,28 @@ from detectron2.utils.file_io import PathManager
 from fvcore.common.checkpoint import Checkpointer
 from torch import nn
 
-from hts.errors import ModelError
 from hts.io.atomic import whole_file, write_whole
-from hts.modeling.weights import CHECKPOINT_VERSION
+from hts.modeling.weights import check_fit, load_checkpoint
+from hts.runtime.migration import FORMAT_VERSION
 
 
 class Description:
     """Saves the arguments that rebuild each half of a model, so that `hts export` needs no config."""
 
     def __init__(self, model: nn.Module) -> None:
-        self.settings = {name: half.settings for name, half in model.named_children()}
+        self.settings: dict[str, Any] = {name: half.settings for name, half in model.named_children()}
 
     def state_dict(self) -> dict[str, Any]:
-        return {"format_version": CHECKPOINT_VERSION, **self.settings}
+        return {"format_version": FORMAT_VERSION, **self.settings}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for name, settings in self.settings.items():
-            if state.get(name) != settings:
-                raise ModelError(f"the checkpoint's {name} is {state.get(name)}, but the config asks for {settings}")
+            check_fit(name, state.get(name, {}), settings)
+
+
+def last_checkpoint(folder: str) -> str:
+    """The path of the run's latest one, or "" if the folder holds no run."""
+    return WholeCheckpointer(nn.Module(), folder).get_checkpoint_file()
 
 
 class WholeCheckpointer(Checkpointer):
@@ -36,6 +40,9 @@ class WholeCheckpointer(Checkpointer):
         main = comm.is_main_process()
         super().__init__(model, folder, save_to_disk=main, description=Description(model), **checkpointables)
         self.path_manager = PathManager
+
+    def _load_file(self, path: str) -> dict[str, Any]:
+        return load_checkpoint(Path(path))
 
     def save(self, name: str, **extra: Any) -> None:
         if not self.save_to_disk:

@@ -13,6 +13,8 @@ from hts.evaluation.hiertext import Scores, score_pairs
 from hts.evaluation.icdar import Protocol
 from hts.evaluation.lexicons import REJECT
 from hts.evaluation.scoring import with_lexicon
+from hts.io.atomic import write_whole
+from hts.io.documents import dumps
 from hts.io.hiertext import to_hiertext
 from hts.page import Page
 
@@ -31,7 +33,7 @@ class _Evaluator(DatasetEvaluator):
     def reset(self) -> None:
         self._pairs: Pairs = []
 
-    def process(self, inputs: list[Entry], outputs: list[dict[str, Page]]) -> None:
+    def process(self, inputs: list[Entry], outputs: list[dict[str, Any]]) -> None:
         self._pairs += [self.pair(record, output["page"]) for record, output in zip(inputs, outputs, strict=True)]
 
     def evaluate(self) -> Scores:
@@ -44,6 +46,23 @@ class _Evaluator(DatasetEvaluator):
         return {
             task: {name.replace("-", "_"): 100 * x for name, x in values.items()} for task, values in scores.items()
         }
+
+
+class PredictionWriter(_Evaluator):
+    """Writes one document in HierText's format, for its evaluator or `hts eval`. It gives no scores."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def pair(self, record: Entry, page: Page) -> tuple[Any, Any]:
+        return None, to_hiertext(page, record["image_id"] if "image_id" in record else Path(record["file_name"]).stem)
+
+    def evaluate(self) -> Scores:
+        entries = [entry for share in comm.gather(self._pairs) for _, entry in share]
+        if comm.is_main_process():
+            write_whole(self.path, dumps({"annotations": entries}).encode())
+            logger.info("The predictions are in %s", self.path)
+        return {}
 
 
 class HierTextEvaluator(_Evaluator):

@@ -1,9 +1,9 @@
 """Training and evaluation from a LazyConfig."""
 
 import contextlib
+import json
 import logging
 import time
-import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +11,19 @@ import torch
 from detectron2.config import instantiate
 from detectron2.engine import HookBase, default_writers, hooks
 from detectron2.engine.defaults import create_ddp_model
-from detectron2.evaluation import inference_on_dataset, print_csv_format
+from detectron2.evaluation import DatasetEvaluators, inference_on_dataset, print_csv_format
 from detectron2.utils import comm
 from fvcore.common.checkpoint import Checkpointer
 
-from hts.alphabet import REPLACEMENT, Alphabet
 from hts.errors import ModelError
-from hts.modeling.export import export
-from hts.modeling.weights import HALVES, Half, build_halves, inherited, load_half, read_halves
-from hts.training.checkpoints import WholeCheckpointer
+from hts.export.folder import export
+from hts.io.atomic import write_whole
+from hts.modeling.engine import device_of
+from hts.modeling.weights import build_half, read_halves
+from hts.runtime.model_folder import HALVES
+from hts.training.build import build_model, model_sources
+from hts.training.checkpoints import WholeCheckpointer, last_checkpoint
+from hts.training.evaluator import PredictionWriter
 from hts.training.meta_arch import HTS
 from hts.training.trainer import Trainer
 
@@ -44,57 +48,40 @@ class TimeLimit(HookBase):
             raise _TimeIsUp
 
 
-def _sources(cfg: Any) -> list[str]:
-    sources = cfg.train.init_checkpoint
-    return [sources] * bool(sources) if isinstance(sources, str) else list(sources)
+def evaluate(cfg: Any, model: HTS, output_dir: str | None = None) -> dict[str, Any]:
+    """Score on `dataloader.test`, and write the predictions and scores to `output_dir` if there is one.
 
-
-def _alphabet(cfg: Any, saved: dict[str, Half]) -> str:
-    """That of the initial weights, or else the config's, followed by the characters to add."""
-    start = saved["recognizer"].settings["characters"] if "recognizer" in saved else cfg.train.alphabet
-    wanted = cfg.train.add_characters + (instantiate(cfg.train.add_from).characters() if cfg.train.add_from else "")
-    added = "".join(dict.fromkeys(unicodedata.normalize("NFC", wanted).replace(REPLACEMENT, "")))
-    known = Alphabet(start)
-    added = "".join(c for c in added if c not in known and not c.isspace())
-    if added:
-        logger.info("The alphabet grows by %d characters: %s", len(added), added)
-    return start + added
-
-
-def build_model(cfg: Any) -> HTS:
-    """The configured model on its device, with the weights of `train.init_checkpoint`."""
-    sources = _sources(cfg)
-    saved = read_halves(sources)
-    if "alphabet" in cfg.train:
-        cfg.train.alphabet = _alphabet(cfg, saved)
-    model: HTS = instantiate(cfg.model)
-    for name, half in [child for child in model.named_children() if sources and child[0] in HALVES]:
-        if name not in saved:
-            raise ModelError(f'train.init_checkpoint has no {name}: give a list, such as ["shipped", ...]')
-        load_half(half, name, saved[name])
-    model.pipeline_settings, model.spelling = inherited(sources)
-    device = cfg.train.device
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-
-def evaluate(cfg: Any, model: HTS) -> dict[str, Any]:
-    """Score on `dataloader.test`. A model with one half borrows the other from the initial or shipped weights."""
+    A model with one half borrows the other from the initial or shipped weights.
+    """
     if model.detector is None or model.recognizer is None:
-        saved = {name: half for name, half in read_halves(_sources(cfg)).items() if "kind" not in half.settings}
-        detector, recognizer = build_halves(read_halves(["shipped"]) | saved)
-        whole = HTS(model.detector or detector, model.recognizer or recognizer).to(next(model.parameters()).device)
-        # Evaluation hands every part back in the mode of the whole.
-        whole.pipeline_settings, whole.spelling = model.pipeline_settings, model.spelling
-        model = whole.train(model.training)
-    results = inference_on_dataset(model, instantiate(cfg.dataloader.test), instantiate(cfg.dataloader.evaluator))
+        saved = {name: half for name, half in read_halves(model_sources(cfg)).items() if "kind" not in half.settings}
+        saved = read_halves(["shipped"]) | saved
+        whole = HTS(*(getattr(model, name) or build_half(name, saved) for name in HALVES)).to(device_of(model))
+        whole.pipeline_settings, whole.language_model = model.pipeline_settings, model.language_model
+        model = whole.train(model.training)  # Evaluation hands every part back in the mode of the whole.
+    evaluators = [instantiate(cfg.dataloader.evaluator)]
+    evaluators += [PredictionWriter(Path(output_dir, "predictions.json"))] if output_dir else []
+    results = dict(inference_on_dataset(model, instantiate(cfg.dataloader.test), DatasetEvaluators(evaluators)))
     print_csv_format(results)
-    return dict(results)
+    if output_dir and comm.is_main_process():
+        write_whole(Path(output_dir, "scores.json"), json.dumps(results, indent=2).encode())
+    return results
 
 
-def train(cfg: Any, resume: bool) -> None:
-    model = build_model(cfg)
+def check_output_dir(cfg: Any, resume: bool, eval_only: bool) -> None:
+    """Raise if the command cannot go ahead. Call it before anything is written."""
+    folder = cfg.train.output_dir
+    if last_checkpoint(folder) and not (resume or eval_only):
+        raise ModelError(f"{folder} holds a run: pass --resume, or set another train.output_dir")
+    if eval_only and resume and not last_checkpoint(folder):
+        raise ModelError(f"{folder} holds no checkpoint; without --resume, train.init_checkpoint is scored")
+    if eval_only and not (resume or model_sources(cfg)):
+        raise ModelError("there are no weights to evaluate: set train.init_checkpoint")
+
+
+def train(cfg: Any) -> None:
+    """Carry on with the run in `train.output_dir`, or begin one."""
+    model = build_model(cfg, last_checkpoint(cfg.train.output_dir))
     cfg.optimizer.model = model
     optimizer = instantiate(cfg.optimizer)
     for group in optimizer.param_groups:  # A scheduler that does not begin at step 0 asks for this.
@@ -109,8 +96,6 @@ def train(cfg: Any, resume: bool) -> None:
     trainer = Trainer(replica, loader, optimizer, cfg.train.precision, cfg.train.clip)
     logger.info("Training on %s in %s", trainer.device, trainer.precision)
     checkpointer = WholeCheckpointer(model, cfg.train.output_dir, trainer=trainer)
-    if checkpointer.has_checkpoint() and not resume:
-        raise ModelError(f"{cfg.train.output_dir} holds a run: pass --resume, or set another train.output_dir")
     main = comm.is_main_process()
     writers = default_writers(cfg.train.output_dir, cfg.train.max_iter) if main else []
     trainer.register_hooks(
@@ -134,19 +119,11 @@ def train(cfg: Any, resume: bool) -> None:
         with contextlib.suppress(_TimeIsUp):
             trainer.train(start, cfg.train.max_iter)
     if cfg.train.get("export") and main and checkpointer.has_checkpoint():
-        export([*_sources(cfg), checkpointer.get_checkpoint_file()], folder := Path(cfg.train.output_dir, "model"))
+        export([*model_sources(cfg), checkpointer.get_checkpoint_file()], folder := Path(cfg.train.output_dir, "model"))
         logger.info("The model is in %s", folder)
 
 
 def evaluate_only(cfg: Any, resume: bool) -> dict[str, Any]:
     """Score `train.init_checkpoint`, or with `resume` the last checkpoint in `train.output_dir`."""
-    last = WholeCheckpointer(torch.nn.Module(), cfg.train.output_dir).get_checkpoint_file()
-    if resume and not last:
-        raise ModelError(
-            f"{cfg.train.output_dir} holds no checkpoint; without --resume, train.init_checkpoint is scored"
-        )
-    if resume:
-        cfg.train.init_checkpoint = [*_sources(cfg), last]
-    if not _sources(cfg):
-        raise ModelError("there are no weights to evaluate: set train.init_checkpoint")
-    return evaluate(cfg, build_model(cfg))
+    folder = cfg.train.output_dir
+    return evaluate(cfg, build_model(cfg, last_checkpoint(folder) if resume else ""), folder)

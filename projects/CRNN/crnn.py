@@ -1,6 +1,6 @@
 """CRNN: convolutions, two BiLSTMs and CTC. B is the batch, T the frames, and C the classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -12,9 +12,10 @@ from hts.data.batches import CropBatch
 from hts.geometry.align import CROP_HEIGHT
 from hts.modeling.l2c2w.losses import ctc_entropy, respell
 from hts.modeling.l2c2w.recognizer import standardise
+from hts.modeling.l2c2w.self_decoding import SelfDecoding
 from hts.modeling.layers import conv_block
-from hts.spotting.draft import FRAME, draft
-from hts.spotting.recognition import Decoded
+from hts.spotting.recognition.draft import FRAME, draft
+from hts.structures import Reading
 
 CHANNELS = 16, 32, 64, 64, 128, 128, 128  # A quarter of the paper's, which makes a step cost about what L2C2W's does.
 
@@ -36,16 +37,14 @@ class SequenceEncoder(nn.Module):
         return self.recurrent(self.convolutions(x)[:, :, 0].transpose(1, 2))[0]
 
 
-def at_frames(classes: Array, scores: Array, frames: Array) -> Decoded:
+def at_frames(classes: Array, scores: Array, frames: Array) -> Reading:
     """Neither baseline predicts boxes, so each character gets one of the usual size at its frame."""
     centres = (frames[:, None] + 0.5) * (FRAME / CROP_HEIGHT)
     boxes = centres * [1, 0, 1, 0] + np.array([-0.2, 0.15, 0.2, 0.85])
-    return classes, scores, boxes, boxes
+    return Reading(classes, scores, boxes, boxes)
 
 
-class CRNN(nn.Module):
-    height = CROP_HEIGHT
-
+class CRNN(SelfDecoding):
     def __init__(self, characters: str = MULTILINGUAL, channels: Sequence[int] = CHANNELS, hidden: int = 192) -> None:
         super().__init__()
         self.settings = {"kind": "crnn", "characters": characters, "sizes": [*channels, hidden]}
@@ -59,11 +58,13 @@ class CRNN(nn.Module):
         return self.ctc_head(self.encoder(standardise(crops))).float().log_softmax(-1)
 
     @torch.inference_mode()
-    def decode(self, crops: Array) -> Iterator[Decoded]:
+    def recognize(self, crops: Array) -> list[Reading]:
         log_probs = self(torch.tensor(crops, device=self.ctc_head.weight.device)).cpu().numpy()
+        readings = []
         for row, offered, classes in zip(log_probs, *draft(log_probs), strict=True):
             frames = np.flatnonzero(offered & (row.argmax(-1) != BLANK))
-            yield at_frames(classes[frames], np.exp(row[frames].max(-1)), frames)
+            readings.append(at_frames(classes[frames], np.exp(row[frames].max(-1)), frames))
+        return readings
 
 
 def crnn_losses(recognizer: CRNN, batches: list[CropBatch]) -> dict[str, Tensor]:

@@ -1,6 +1,6 @@
 """RARE: a rectifier, CRNN's encoder, and a GRU that attends to it. Blank both starts and ends a text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -8,19 +8,17 @@ from torch import Tensor, nn
 from hts.alphabet import BLANK, MULTILINGUAL, Alphabet
 from hts.arrays import Array
 from hts.data.batches import CropBatch
-from hts.geometry.align import CROP_HEIGHT
 from hts.modeling.l2c2w.losses import stepwise_entropy, teacher_forcing
 from hts.modeling.l2c2w.recognizer import standardise
-from hts.spotting.recognition import Decoded
+from hts.modeling.l2c2w.self_decoding import SelfDecoding
+from hts.structures import Reading
 from projects.CRNN.crnn import CHANNELS, SequenceEncoder, at_frames
 from projects.CRNN.rectifier import Rectifier
 
 State = tuple[Tensor, Tensor]  # The GRU's state (B, hidden), and the last step's attention (B, T).
 
 
-class RARE(nn.Module):
-    height = CROP_HEIGHT
-
+class RARE(SelfDecoding):
     def __init__(self, characters: str = MULTILINGUAL, channels: Sequence[int] = CHANNELS, hidden: int = 192) -> None:
         super().__init__()
         self.settings = {"kind": "rare", "characters": characters, "sizes": [*channels, hidden]}
@@ -53,7 +51,7 @@ class RARE(nn.Module):
         return self.class_head(torch.stack(states, 1)).float().log_softmax(-1)
 
     @torch.inference_mode()
-    def decode(self, crops: Array) -> Iterator[Decoded]:
+    def recognize(self, crops: Array) -> list[Reading]:
         features, keys, state = self.start(torch.tensor(crops, device=self.key.weight.device))
         classes = torch.full((len(crops),), BLANK, device=features.device)
         steps: list[tuple[Tensor, ...]] = []
@@ -64,8 +62,7 @@ class RARE(nn.Module):
             ended = ended | (classes == BLANK)
             steps.append((~ended, classes, scores, state[1].argmax(1)))
         columns = (torch.stack(column, 1).cpu().numpy() for column in zip(*steps, strict=True))
-        for live, *row in zip(*columns, strict=True):
-            yield at_frames(*(values[live] for values in row))
+        return [at_frames(*row)[live] for live, *row in zip(*columns, strict=True)]
 
 
 def rare_losses(recognizer: RARE, batches: list[CropBatch]) -> dict[str, Tensor]:

@@ -10,13 +10,15 @@ from typing import Any
 
 from detectron2.config import LazyConfig
 from detectron2.engine import default_argument_parser, default_setup
+from detectron2.utils import comm
 from detectron2.utils.file_io import PathManager
 from omegaconf.errors import InterpolationToMissingValueError, MissingMandatoryValue
 
 import hts
+from hts.io.atomic import write_whole
 from hts.training.launch import launch
 from hts.training.overrides import apply_overrides
-from hts.training.run import evaluate_only, train
+from hts.training.run import check_output_dir, evaluate_only, train
 
 
 @contextmanager
@@ -38,11 +40,20 @@ def main(args: argparse.Namespace) -> None:
     cfg = load(args)
     if "adapt" in cfg.train:
         cfg.train.pop("adapt")(cfg)
+    saved = Path(cfg.train.output_dir, "config.yaml")
+    of_the_run = saved.read_bytes() if args.eval_only and saved.exists() else None
     default_setup(cfg, args)
-    (evaluate_only if args.eval_only else train)(cfg, args.resume)
+    if of_the_run and comm.is_main_process():  # Scoring a run is no reason to forget how it was trained.
+        write_whole(saved, of_the_run)
+    if args.eval_only:
+        evaluate_only(cfg, args.resume)
+    else:
+        train(cfg)
 
 
 if __name__ == "__main__":
     args = default_argument_parser().parse_args()
     with plain_messages():
-        launch(main, args, load(args).train.device)
+        cfg = load(args)
+        check_output_dir(cfg, args.resume, args.eval_only)
+        launch(main, args, cfg.train.device)

@@ -12,7 +12,7 @@ from PIL import Image
 from hts.data.synth.assets import Assets
 from hts.data.synth.lines import SignLines
 from hts.modeling.weights import load_half, read_halves
-from hts.spotting.draft import draft
+from hts.spotting.recognition.draft import draft
 from projects.SIGA.losses import text_mask
 from projects.SIGA.siga import Glyphs, SigaRecognizer
 

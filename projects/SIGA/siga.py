@@ -87,8 +87,8 @@ class GlyphAttention(nn.Module):
 
 def glyph_boxes(maps: Tensor) -> Tensor:
     """Boxes (B, L, 4), in crop heights, round the cells where each glyph of `Glyphs.maps` is the likeliest."""
-    chances = maps.softmax(1)[:, 1:]
-    owned = chances >= chances.amax((2, 3), keepdim=True).clamp(max=0.8) / 2
+    probs = maps.softmax(1)[:, 1:]
+    owned = probs >= probs.amax((2, 3), keepdim=True).clamp(max=0.8) / 2
     edges = []
     for profile in (owned.any(3).float(), owned.any(2).float()):
         edges.append(torch.stack([profile.argmax(2), profile.shape[2] - profile.flip(2).argmax(2)], -1))

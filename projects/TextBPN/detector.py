@@ -13,7 +13,7 @@ from hts.modeling.udp.detector import Detector
 from hts.modeling.udp.losses import losses_from_maps
 from hts.modeling.udp.matching import jitter
 from hts.modeling.udp.queries import Frame, Queries, QueryDecoder, RefinedLines, decouple
-from hts.spotting.proposals import rightwards
+from hts.spotting.detection.proposals import rightwards
 from projects.TextBPN.boundary import BoundaryTransformer, energy_loss, point_loss, sample
 from projects.TextBPN.priors import (
     POINTS,
@@ -69,8 +69,8 @@ class BoundaryDetector(Detector):
         self.outline, self.priors = outline, prior_head(settings["channels"][0])
         self.boundary = BoundaryTransformer(settings["channels"][0], boundary_width, boundary_blocks)
 
-    def refiner(self) -> nn.Module:
-        return _Refiner(self)
+    def networks(self) -> dict[str, nn.Module]:
+        return super().networks() | {"queries": _Refiner(self)}
 
 
 class _Refiner(RefinedLines):

@@ -122,17 +122,20 @@ def read_paddleocr(path: Path, problems: Problems) -> Iterator[Labelled]:
             yield Labelled(place, icdar.unquote(image), labels)
 
 
-def _coco_label(place: str, annotation: dict[str, Any]) -> Label:
+COCO_KEYS = "text", "transcription", "utf8_string", "attributes", "ignore", "legibility"  # Beyond the usual ones.
+
+
+def coco_label(place: str, annotation: dict[str, Any]) -> Label:
     fields = {**annotation.get("attributes", {}), **annotation}
-    text = next((fields[key] for key in ("text", "transcription", "utf8_string") if key in fields), None)
+    text = next((fields[key] for key in COCO_KEYS[:3] if key in fields), None)
     legible = not (fields.get("iscrowd") or fields.get("ignore") or fields.get("legibility") == "illegible")
     if text is None and legible:
         raise ValueError('has no "text", "transcription" or "utf8_string"')
     outline = annotation.get("segmentation")
-    if not outline or (not legible and (isinstance(outline, dict) or len(outline) > 1)):
+    if outline is None or not len(outline) or (not legible and (isinstance(outline, dict) or len(outline) > 1)):
         x, y, width, height = annotation["bbox"]
         vertices = box_corners(np.array([x, y, x + width, y + height], float))
-    elif isinstance(outline, dict) or (isinstance(outline[0], list) and len(outline) > 1):
+    elif isinstance(outline, dict) or (np.ndim(outline[0]) and len(outline) > 1):
         raise ValueError("its segmentation must be one polygon, not a mask or several")
     elif np.size(outline) % 2:
         raise ValueError("its polygon has an odd number of coordinates")
@@ -155,7 +158,7 @@ def read_coco(path: Path, problems: Problems) -> Iterator[Labelled]:
                 if annotation["image_id"] not in known:
                     raise ValueError(f"image {annotation['image_id']} is not among the images")
                 if not words or annotation["category_id"] in words:
-                    labels[annotation["image_id"]].append(_coco_label(place, annotation))
+                    labels[annotation["image_id"]].append(coco_label(place, annotation))
         for image in document["images"]:
             size = (image["width"], image["height"]) if "width" in image else None
             yield Labelled(f"{path}: image {image['id']}", image["file_name"], labels[image["id"]], size)

@@ -4,6 +4,7 @@ import gzip
 import shutil
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -26,8 +27,8 @@ READERS = {
     "coco": readers.read_coco,
     "crops": read_crops,
 }
-FIELD_SHARE = 0.1  # With spaces in more than this share of the texts, a set labels lines and not words.
-MOST_REPORTED = 20
+MAX_SPACED_SHARE = 0.1  # With spaces in more than this share of the texts, a set labels lines and not words.
+MAX_REPORTED = 20
 
 
 def _parts(name: str) -> tuple[str, ...]:
@@ -63,7 +64,7 @@ class ImageFinder:
         return files[0]
 
 
-def _word(label: Label, size: tuple[int, int] | None, ordered: bool) -> Entry | None:
+def checked_word(label: Label, size: tuple[int, int] | None, ordered: bool) -> Entry | None:
     """A checked word, or None for a don't-care region that covers nothing."""
     text = " ".join(unicodedata.normalize("NFC", text_of({"text": label.text})).split())
     if label.vertices is None:
@@ -98,12 +99,18 @@ def _entry(key: str, labelled: Labelled, file: Path | None, ordered: bool, probl
     words: list[Entry] = []
     for label in labelled.labels:
         with problems.at(label.place):
-            words += filter(None, [_word(label, size, ordered)])
+            words += filter(None, [checked_word(label, size, ordered)])
     if size is None:
         size = (
             np.ceil(np.max([(1, 1), *(point for word in words for point in word["vertices"])], 0)).astype(int).tolist()
         )
     return word_entry(key, words) | {"image_width": size[0], "image_height": size[1]}
+
+
+def labelled_level(entries: Iterable[Entry]) -> str:
+    """What a set's flat labels are: each a "word", or each a "line"."""
+    spaced = [" " in word["text"] for entry in entries for word in words_of(entry) if word["legible"]]
+    return "line" if sum(spaced) > MAX_SPACED_SHARE * len(spaced) else "word"
 
 
 def convert(
@@ -136,11 +143,10 @@ def convert(
                     shutil.copyfile(file, folder / "images" / f"{key}{file.suffix}")
         if problems and not skip_bad:
             more = f"{len(problems)} bad in all, so nothing was written; --skip-bad leaves them out"
-            raise LabelError("\n".join([*problems[:MOST_REPORTED], more]))
+            raise LabelError("\n".join([*problems[:MAX_REPORTED], more]))
         if not entries:
             raise LabelError(f"{labels}: holds no {kind} labels")
-        spaced = [" " in word["text"] for entry in entries.values() for word in words_of(entry) if word["legible"]]
-        level = "line" if kind == "crops" or sum(spaced) > FIELD_SHARE * len(spaced) else "word"
+        level = "line" if kind == "crops" else labelled_level(entries.values())
         info = {"labelled_levels": [level], "case_sensitive": not careless, "crops": kind == "crops"}
         document = dumps({"info": info, "annotations": list(entries.values())})
         (folder / "gt.json.gz").write_bytes(gzip.compress(document.encode(), 6, mtime=0))

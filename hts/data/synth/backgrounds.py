@@ -22,7 +22,7 @@ _decoded: dict[str, Array] = {}  # By path, for all the sources of a process to 
 def without_text(record: Entry) -> Array:
     """A labelled photo, as uint8 RGB (H, W, 3), with its text painted out."""
     image, label = load_labelled(record), parse(record)
-    mask = np.zeros(image.shape[:2], np.uint8)
+    mask: Array = np.zeros(image.shape[:2], np.uint8)
     outlines = [bezier.outline(bezier.sample(bezier.scale_height(line.curves, 1.4), 9)) for line in label.lines]
     for polygon in outlines + label.ignored:
         cv2.fillPoly(mask, [polygon.astype(np.int32)], (255,))

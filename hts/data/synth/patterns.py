@@ -43,7 +43,7 @@ def number(rng: Random) -> str:
 
 def amount(rng: Random) -> str:
     """A number whose separators can be told only by their shape."""
-    thousands, point = rng.choice([",.", ",.", ",.", ".,", ".,", " ,", " .", "'."])
+    thousands, point = tuple(rng.choice([",.", ",.", ",.", ".,", ".,", " ,", " .", "'."]))
     rounding = rng.choice([1, 1, 1, 100, 1000])
     whole = int(10 ** rng.uniform(0, 7.3)) // rounding * rounding
     text = f"{whole:,}".replace(",", thousands if rng.random() < 0.9 else "")

@@ -22,8 +22,8 @@ from hts.geometry import bezier
 from hts.geometry.polygons import box_corners
 from hts.io.hiertext import to_hiertext
 from hts.page import Char, Line, Page, Paragraph, Word
-from hts.spotting.pipeline import build_paragraph
-from hts.spotting.words import as_polygons
+from hts.spotting.layout.assembly import build_paragraph
+from hts.spotting.layout.lines import as_polygons
 
 
 def write_samples(assets: Assets, folder: Path, kinds: Sequence[str], count: int, size: int, seed: int) -> None:
@@ -73,7 +73,8 @@ def as_page(label: ImageLabel, width: int, height: int) -> Page:
     def paragraph(truths: list[LineLabel]) -> Paragraph:
         curves = np.stack([line.curves for line in truths])
         outlines = as_polygons(bezier.outline(bezier.sample(curves, 8)), (width, height))
-        lines = [Line(outline, 1, tuple(map(word, line.words))) for outline, line in zip(outlines, truths, strict=True)]
+        pairs = zip(outlines, truths, strict=True)
+        lines = [Line(outline, 1, tuple(map(word, line.words)), line.stacked) for outline, line in pairs]
         return build_paragraph(lines, curves)
 
     groups = groupby(label.lines, lambda line: line.paragraph)

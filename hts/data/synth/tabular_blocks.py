@@ -122,7 +122,8 @@ def menu(column: Column) -> None:
                 corners = np.array(
                     [[start - 0.5 * size, column.y - 1.15 * size], [x + 0.5 * size, column.y + 0.5 * size]]
                 )
-                cv2.rectangle(column.sheet.mask, *corners.astype(int).tolist(), (rng.randint(90, 255),))
+                top_left, bottom_right = corners.astype(int).tolist()
+                cv2.rectangle(column.sheet.mask, top_left, bottom_right, (rng.randint(90, 255),))
             x = x + gap if across else column.right
     column.y += column.leading
 

@@ -8,11 +8,11 @@ from hts.alphabet import BLANK, SPACE
 from hts.data.batches import CropBatch
 from hts.modeling.l2c2w.alignment import PAD, anchor, force_align
 from hts.modeling.l2c2w.recognizer import Recognizer
-from hts.spotting.draft import draft
+from hts.spotting.recognition.draft import draft
 
 WEIGHTS = {"loss_ctc": 1.0, "loss_char": 0.3, "loss_char_box": 2.5, "loss_word_box": 1.0}
 CORRUPTION = 0.05  # The share of draft characters replaced at random before the decoder sees them.
-WRONG_LABEL = 3.0  # A careless label that costs this much a character more than the batch's median is dropped.
+MAX_EXTRA_LABEL_COST = 3.0  # A careless label that costs this much a character more than the batch's median is dropped.
 
 
 def respell(log_probs: Tensor, batch: CropBatch) -> Tensor:
@@ -20,10 +20,10 @@ def respell(log_probs: Tensor, batch: CropBatch) -> Tensor:
 
     The last class takes what was not credited, because PyTorch's CTC gradient needs a sum of one.
     """
-    chances = log_probs.exp()
-    credited = chances * batch.credit[:, None]
-    merged = torch.zeros_like(chances).scatter_add(2, batch.spelling[:, None].expand_as(chances), credited)
-    return (torch.cat([merged, (chances - credited).sum(2, keepdim=True)], 2) + 1e-20).log()
+    probs = log_probs.exp()
+    credited = probs * batch.credit[:, None]
+    merged = torch.zeros_like(probs).scatter_add(2, batch.spelling[:, None].expand_as(probs), credited)
+    return (torch.cat([merged, (probs - credited).sum(2, keepdim=True)], 2) + 1e-20).log()
 
 
 def teacher_forcing(batch: CropBatch) -> Tensor:
@@ -62,7 +62,7 @@ def _losses(recognizer: Recognizer, batch: CropBatch) -> dict[str, tuple[Tensor,
     cost = ctc.detach() / lengths.clamp(min=1)
     careless = (batch.spelling != torch.arange(log_probs.shape[2], device=spelt.device)).any(1)
     fits = lengths + ((batch.labels.diff() == 0) & (batch.labels[:, 1:] != BLANK)).sum(1) <= spelt.shape[1]
-    trusted = fits & ~(careless & (cost > cost.median() + WRONG_LABEL))
+    trusted = fits & ~(careless & (cost > cost.median() + MAX_EXTRA_LABEL_COST))
 
     path = force_align(*(x.detach().cpu().numpy() for x in (spelt, batch.labels, lengths)))
     proposal = draft(log_probs.detach().cpu().numpy())
@@ -102,7 +102,7 @@ def _losses(recognizer: Recognizer, batch: CropBatch) -> dict[str, tuple[Tensor,
 
 
 def _word_loss(boxes: Tensor, outlines: Tensor, word_ids: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
-    """Labelled outlines are looser than ink, so they set the margins but only contain the character boxes.
+    """Labelled outlines are wider than the ink, so they set the margins but only contain the character boxes.
 
     `boxes` and `outlines` are (K, 4), and `word_ids` (K,) index `words` (M, 4).
     """

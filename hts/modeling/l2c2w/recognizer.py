@@ -11,8 +11,11 @@ from torch import Tensor, nn
 
 from hts.alphabet import BLANK, MULTILINGUAL, Alphabet
 from hts.geometry.align import CROP_HEIGHT
+from hts.modeling.engine import TorchEngine
 from hts.modeling.layers import DecoderLayer, TransformerLayer, conv_block, mlp
-from hts.spotting.draft import FRAME
+from hts.spotting.recognition.decoding import DraftRecognizer
+from hts.spotting.recognition.draft import FRAME
+from hts.spotting.recognition.language_model import LanguageModel
 
 
 def distance_bias(distance: Tensor, heads: int, reach: int) -> Tensor:
@@ -157,3 +160,10 @@ class Recognizer(nn.Module):
         self.alphabet = Alphabet(characters)
         self.encoder = Encoder(len(self.alphabet), channels, width, encoder_layers, heads, reach)
         self.decoder = Decoder(len(self.alphabet), width, decoder_layers, heads, reach)
+
+    def networks(self) -> dict[str, nn.Module]:
+        """Its share of `hts.spotting.engine.NETWORKS`."""
+        return {"encoder": self.encoder, "decoder": self.decoder}
+
+    def as_recognizer(self, language_model: LanguageModel | None) -> DraftRecognizer:
+        return DraftRecognizer(TorchEngine(self.networks()), self.alphabet, language_model)

@@ -3,7 +3,6 @@
 Dimensions and boxes are as in `recognizer`. Blank both starts and ends a text.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
@@ -14,8 +13,9 @@ from hts.arrays import Array
 from hts.data.batches import CropBatch
 from hts.modeling.l2c2w.losses import stepwise_entropy, teacher_forcing
 from hts.modeling.l2c2w.recognizer import standardise
+from hts.modeling.l2c2w.self_decoding import SelfDecoding
 from hts.modeling.layers import DecoderLayer, TransformerLayer, conv_block, mlp, sinusoids
-from hts.spotting.recognition import Decoded
+from hts.structures import Reading
 
 
 class InvertedResidual(nn.Module):
@@ -33,7 +33,7 @@ class InvertedResidual(nn.Module):
         return x + self.block(x)
 
 
-class StepwiseRecognizer(nn.Module):
+class StepwiseRecognizer(SelfDecoding):
     """Reads grey crops of `height` pixels, a multiple of 8. `settings` holds its arguments."""
 
     def __init__(
@@ -49,9 +49,19 @@ class StepwiseRecognizer(nn.Module):
         heads: int = 4,
     ) -> None:
         super().__init__()
-        sizes = [height, blocks, filters, expansion, width, encoder_layers, decoder_layers, heads]
-        self.settings = {"kind": "stepwise", "characters": characters, "sizes": sizes}
-        self.alphabet, self.height, self.width = Alphabet(characters), height, width
+        self.settings = {
+            "kind": "stepwise",
+            "characters": characters,
+            "height": height,
+            "blocks": blocks,
+            "filters": filters,
+            "expansion": expansion,
+            "width": width,
+            "encoder_layers": encoder_layers,
+            "decoder_layers": decoder_layers,
+            "heads": heads,
+        }
+        self.alphabet, self.crop_height, self.width = Alphabet(characters), height, width
         self.stem = nn.Sequential(
             conv_block(1, filters // 2, 3, 2),
             conv_block(filters // 2, filters, 3, 2),
@@ -82,8 +92,8 @@ class StepwiseRecognizer(nn.Module):
         return self.class_head(x).float().log_softmax(-1), self.box_head(x).float()
 
     @torch.inference_mode()
-    def decode(self, crops: Array) -> Iterator[Decoded]:
-        """As `hts.spotting.recognition.decode`. A word's outline is the box round its characters."""
+    def recognize(self, crops: Array) -> list[Reading]:
+        """Greedy decoding. A word's outline is the box round its characters."""
         features = self.encode(torch.tensor(crops, device=self.embedding.weight.device))
         classes = torch.full((len(crops), 1), BLANK, device=features.device)
         for _ in range(features.shape[1]):
@@ -91,9 +101,11 @@ class StepwiseRecognizer(nn.Module):
             classes = torch.cat([classes, log_probs[:, -1:].argmax(-1)], 1)
             if (classes[:, 1:] == BLANK).any(1).all():
                 break
+        readings = []
         for row, scores, box in zip(classes[:, 1:], log_probs.amax(-1).exp(), boxes.cpu().numpy(), strict=True):
             count = int((row != BLANK).cumprod(0).sum())
-            yield row[:count].cpu().numpy(), scores[:count].cpu().numpy(), box[:count], box[:count]
+            readings.append(Reading(row.cpu().numpy(), scores.cpu().numpy(), box, box)[:count])
+        return readings
 
 
 @dataclass

@@ -8,20 +8,25 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hts.modeling.layers import conv_block
+from hts.modeling.layers import conv_block, feature_pyramid
 
 
-class DenseNet(nn.Module):
-    """`backbone` names a timm MobileNet-style model, and `channels` are the pyramid's at strides 4, 8 and 16."""
+class ProposalNetwork(nn.Module):
+    """`backbone` names a timm MobileNet or ResNet, and `channels` are the pyramid's at strides 4, 8 and 16."""
 
     def __init__(self, backbone: str, channels: Sequence[int], pretrained: bool) -> None:
         super().__init__()
         full: Any = timm.create_model(backbone, pretrained=pretrained)
+        widths = [info["num_chs"] for info in full.feature_info[1:5]]
+        if backbone.startswith("resnet"):
+            stem, stages = (
+                [full.conv1, full.bn1, full.act1, full.maxpool],
+                [getattr(full, f"layer{n}") for n in range(1, 5)],
+            )
+        else:  # A MobileNet's last block only widens the features for its classifier.
+            stem, stages, widths[-1] = [full.conv_stem, full.bn1], full.blocks[:4], full.blocks[4][0].conv.in_channels
         # The stem's edge filters suit text as they are, and its backward pass is among the dearest.
-        self.stem = nn.Sequential(full.conv_stem, full.bn1).requires_grad_(False)
-        self.backbone = nn.ModuleList(full.blocks[:4])
-        widths = [info["num_chs"] for info in full.feature_info[1:4]]
-        widths.append(full.blocks[4][0].conv.in_channels)
+        self.stem, self.backbone = nn.Sequential(*stem).requires_grad_(False), nn.ModuleList(stages)
         outputs = [*channels, channels[-1]]
         self.lateral = nn.ModuleList(conv_block(a, b, 1) for a, b in zip(widths, outputs, strict=True))
         self.narrow = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in zip(outputs[1:], outputs, strict=False))
@@ -30,7 +35,7 @@ class DenseNet(nn.Module):
         self.core.bias = nn.Parameter(torch.full((4,), -3.0))
         self.fields.bias = nn.Parameter(torch.tensor([0.5, 0, 3]))
 
-    def train(self, mode: bool = True) -> "DenseNet":
+    def train(self, mode: bool = True) -> "ProposalNetwork":
         super().train(mode)
         self.stem.eval()
         return self
@@ -46,8 +51,18 @@ class DenseNet(nn.Module):
         for stage, lateral in zip(self.backbone, self.lateral, strict=True):
             x = stage(x)
             levels.append(lateral(x))
-        for index in (2, 1, 0):
-            above = F.interpolate(self.narrow[index](levels[index + 1]), scale_factor=2.0)
-            levels[index] = self.smooth[index](levels[index] + above)
+        levels = feature_pyramid(levels, list(self.smooth), list(self.narrow))
         core = F.pixel_shuffle(self.core(levels[0]), 2).flatten(1, 2)
         return core.float(), self.fields(levels[0]).float(), levels[0], levels[2]
+
+
+class DenseMaps(nn.Module):
+    """The `ProposalNetwork` as the pipeline runs it, with the core as a probability."""
+
+    def __init__(self, dense: ProposalNetwork) -> None:
+        super().__init__()
+        self.dense = dense
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        core, *rest = self.dense(images)
+        return core.sigmoid(), *rest

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from torch import nn
 
+from hts.modeling.engine import TorchEngine
 from hts.modeling.udp.affinity import LayoutHead
-from hts.modeling.udp.dense import DenseNet
+from hts.modeling.udp.dense import DenseMaps, ProposalNetwork
 from hts.modeling.udp.queries import QueryDecoder, RefinedLines
+from hts.spotting.detection.dense import DenseDetector
+from hts.spotting.settings import Settings
 
 
 class Detector(nn.Module):
@@ -31,10 +34,13 @@ class Detector(nn.Module):
             "layout_width": layout_width,
             "layout_layers": layout_layers,
         }
-        self.dense = DenseNet(backbone, channels, pretrained)
+        self.dense = ProposalNetwork(backbone, channels, pretrained)
         self.queries = QueryDecoder(channels[0], channels[2], query_width, query_layers)
         self.layout = LayoutHead(query_width, layout_width, layout_layers)
 
-    def refiner(self) -> nn.Module:
-        """The network that takes one image's features and proposals to its lines."""
-        return RefinedLines(self.queries)
+    def networks(self) -> dict[str, nn.Module]:
+        """Its share of `hts.spotting.engine.NETWORKS`."""
+        return {"dense": DenseMaps(self.dense), "queries": RefinedLines(self.queries), "layout": self.layout}
+
+    def as_detector(self, settings: Settings) -> DenseDetector:
+        return DenseDetector(TorchEngine(self.networks()), settings)

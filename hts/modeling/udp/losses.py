@@ -11,7 +11,7 @@ from hts.data.batches import IGNORED, SceneBatch, TrueLines
 from hts.modeling.udp.detector import Detector
 from hts.modeling.udp.matching import Matches, jitter, match
 from hts.modeling.udp.queries import Frame, centre_and_size, decouple
-from hts.spotting.layout import pair_geometry
+from hts.spotting.layout.paragraphs import pair_geometry
 
 WEIGHTS = {
     "loss_core": 2.0,
@@ -37,7 +37,7 @@ def detector_losses(detector: Detector, batch: SceneBatch) -> dict[str, Tensor]:
 
 
 def losses_from_maps(detector: Detector, dense: tuple[Tensor, ...], batch: SceneBatch) -> dict[str, Tensor]:
-    """`dense` is what `DenseNet` gave for the batch."""
+    """`dense` is what `ProposalNetwork` gave for the batch."""
     core, fields, fine, coarse = dense
     rng = np.random.default_rng(int(torch.randint(1 << 31, ())))
     maps = (x.detach().cpu().numpy() for x in (core.sigmoid(), fields))
@@ -54,8 +54,8 @@ def _dense_losses(core: Tensor, fields: Tensor, batch: SceneBatch) -> dict[str, 
     entropy = F.binary_cross_entropy_with_logits(core, target, emphasis, reduction="none")
     positive, negative = entropy[target > 0], entropy[batch.core == 0]
     hardest = negative.topk(min(len(negative), 3 * len(positive) + 1000), sorted=False).values
-    chance = core.sigmoid() * known
-    overlap = (2 * (chance * target).sum((1, 2)) + 30) / ((chance * chance + target * target).sum((1, 2)) + 30)
+    probs = core.sigmoid() * known
+    overlap = (2 * (probs * target).sum((1, 2)) + 30) / ((probs * probs + target * target).sum((1, 2)) + 30)
     error, weight = (fields - batch.fields[:, :3]).abs(), batch.fields[:, 3]
     return {
         "loss_core": torch.cat([positive, hardest]).sum() / max(1, len(positive) + len(hardest)),

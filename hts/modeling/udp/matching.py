@@ -7,7 +7,7 @@ import numpy as np
 from hts.arrays import Array
 from hts.data.batches import BACKGROUND
 from hts.geometry import align, bezier, polygons
-from hts.spotting.proposals import FIELD_STRIDE, propose, rightwards
+from hts.spotting.detection.proposals import FIELD_STRIDE, propose, rightwards
 
 MOST_PROPOSALS = 60  # An untrained head proposes hundreds of specks.
 

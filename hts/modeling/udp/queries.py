@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from hts.geometry import bezier
 from hts.modeling.layers import TransformerLayer, mlp
-from hts.spotting.proposals import FIELD_STRIDE
+from hts.spotting.detection.proposals import FIELD_STRIDE
 
 ROWS = (-0.2, 0.05, 0.3, 0.5, 0.7, 0.95, 1.2)  # Where features are read, from the top (0) to the bottom (1).
 END_COLUMNS = (-0.6, -0.25, 0.1, 0.45)  # And near each end, in line heights inwards.

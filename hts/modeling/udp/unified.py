@@ -4,34 +4,19 @@ B is the batch, N the queries, D their width and E the width of a pixel's embedd
 Boxes and curves are in fractions of the square picture's side.
 """
 
-from typing import NamedTuple
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hts.modeling.layers import DecoderLayer, TransformerLayer, mlp, sinusoids
-from hts.modeling.udp.queries import centre_and_size
+from hts.modeling.layers import DecoderLayer, TransformerLayer, feature_pyramid, mlp, sinusoids
+from hts.modeling.resnet import has_stride_in_1x1
+from hts.modeling.udp.unified_lines import UnifiedLineDetector
+from hts.modeling.udp.unified_outputs import UnifiedOutputs
+from hts.spotting.settings import Settings
 
-NO_OBJECT, TEXT, BACKGROUND_CLASS = range(3)
+PAPER_SIZE = 1600
+PIXEL_MEAN, PIXEL_STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]  # ImageNet's, in RGB.
 OUTLINES = "lsdm", "direct", "mask"
-
-
-class UnifiedOutputs(NamedTuple):
-    classes: Tensor  # (B, N, 3) logits.
-    masks: Tensor  # (B, N, H/4, W/4) logits, for a softmax over the queries.
-    pixels: Tensor  # (B, E, H/4, W/4), of unit length.
-    semantic: Tensor  # (B, H/4, W/4), the logit of being text.
-    grouping: Tensor  # (B, N, 128), of unit length: the affinity of two lines is their cosine.
-    box: Tensor | None  # (B, N, 4) as (x0, y0, x1, y1), from LSDM only.
-    points: Tensor | None  # (B, N, 2, 4, 2): in the box's frame from LSDM, else in the picture's; None for "mask".
-
-    def curves(self) -> Tensor | None:
-        """(B, N, 2, 4, 2) in the picture's frame."""
-        if self.box is None or self.points is None:
-            return self.points
-        centre, size = centre_and_size(self.box.flatten(0, 1), least=1e-4)
-        return (self.points.flatten(0, 1) * size + centre).reshape(self.points.shape)
 
 
 def _block(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
@@ -61,7 +46,7 @@ class UnifiedDetector(nn.Module):
     def __init__(
         self,
         backbone: nn.Module,
-        size: int = 1600,
+        size: int = PAPER_SIZE,
         queries: int = 384,
         width: int = 256,
         pixel_width: int = 128,
@@ -77,8 +62,14 @@ class UnifiedDetector(nn.Module):
         self.size, self.outline, self.levels = size, outline, list(shapes)
         self.settings = {
             "kind": "unified",
-            "channels": [shape.channels for shape in shapes.values()],
-            "sizes": [queries, width, pixel_width, decoder_layers, grouping_layers, heads],
+            "stride_in_1x1": has_stride_in_1x1(backbone),
+            "size": size,
+            "queries": queries,
+            "width": width,
+            "pixel_width": pixel_width,
+            "decoder_layers": decoder_layers,
+            "grouping_layers": grouping_layers,
+            "heads": heads,
             "outline": outline,
         }
         self.backbone = backbone
@@ -98,11 +89,10 @@ class UnifiedDetector(nn.Module):
     def forward(self, images: Tensor) -> UnifiedOutputs:
         """From uint8 RGB (B, S, S, 3), with S a multiple of 32."""
         x = images.permute(0, 3, 1, 2).float()
-        mean, spread = (x.new_tensor(v)[:, None, None] for v in ([123.675, 116.28, 103.53], [58.395, 57.12, 57.375]))
+        mean, spread = (x.new_tensor(v)[:, None, None] for v in (PIXEL_MEAN, PIXEL_STD))
         features = self.backbone((x - mean) / spread)
         levels = [lateral(features[name]) for name, lateral in zip(self.levels, self.lateral, strict=True)]
-        for index in reversed(range(len(self.smooth))):
-            levels[index] = self.smooth[index](levels[index] + F.interpolate(levels[index + 1], scale_factor=2.0))
+        levels = feature_pyramid(levels, list(self.smooth))
         memory = (levels[2] + _positions(levels[2])).flatten(2).transpose(1, 2)
         queries = self.query_embedding.expand(len(images), -1, -1)
         for layer in self.decoder:
@@ -121,6 +111,9 @@ class UnifiedDetector(nn.Module):
             box,
             points,
         )
+
+    def as_detector(self, settings: Settings) -> UnifiedLineDetector:
+        return UnifiedLineDetector(self, self.size, settings)
 
     def _outlines(self, queries: Tensor) -> tuple[Tensor | None, Tensor | None]:
         if self.shape_head is None:

@@ -14,7 +14,8 @@ from torchvision.ops import generalized_box_iou_loss
 
 from hts.data.batches import BACKGROUND, IGNORED, SceneBatch, TrueLines
 from hts.modeling.udp.queries import decouple
-from hts.modeling.udp.unified import BACKGROUND_CLASS, NO_OBJECT, TEXT, UnifiedDetector, UnifiedOutputs
+from hts.modeling.udp.unified import UnifiedDetector
+from hts.modeling.udp.unified_outputs import BACKGROUND_CLASS, NO_OBJECT, TEXT, UnifiedOutputs
 
 TEMPERATURE = 0.3
 MATCHED, SAME_PARAGRAPH = 0.75, 0.25  # The shares of their losses that these cases get.
@@ -26,17 +27,17 @@ def dice(masks: Tensor, instance: Tensor, count: int) -> Tensor:
     return 2 * common / ((masks * masks).sum(1, keepdim=True) + instance.bincount(minlength=count) + 1e-6)
 
 
-def pq_loss(log_chances: Tensor, overlap: Tensor, classes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Match queries (N, 3) with instances of `classes` (M,) so that chance times `overlap` (N, M) is greatest.
+def pq_loss(log_probs: Tensor, overlap: Tensor, classes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Match queries (N, 3) with instances of `classes` (M,) so that probability times `overlap` (N, M) is greatest.
 
     Returns the loss, and the matched queries and instances (min(N, M),).
     """
-    similarity = (log_chances[:, classes].exp() * overlap).detach().nan_to_num().cpu()
+    similarity = (log_probs[:, classes].exp() * overlap).detach().nan_to_num().cpu()
     queries, truths = (torch.as_tensor(x, device=overlap.device) for x in linear_sum_assignment(similarity, True))
-    log_chance, matched = log_chances[queries, classes[truths]], overlap[queries, truths]
-    positive = -(log_chance.detach().exp() * matched + matched.detach() * log_chance).sum()
-    negative = log_chances[queries, NO_OBJECT].sum() - log_chances[:, NO_OBJECT].sum()
-    return (MATCHED * positive + (1 - MATCHED) * negative) / len(log_chances), queries, truths
+    log_prob, matched = log_probs[queries, classes[truths]], overlap[queries, truths]
+    positive = -(log_prob.detach().exp() * matched + matched.detach() * log_prob).sum()
+    negative = log_probs[queries, NO_OBJECT].sum() - log_probs[:, NO_OBJECT].sum()
+    return (MATCHED * positive + (1 - MATCHED) * negative) / len(log_probs), queries, truths
 
 
 def instance_loss(pixels: Tensor, instance: Tensor, count: int) -> Tensor:

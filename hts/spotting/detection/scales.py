@@ -1,0 +1,132 @@
+"""Multi-scale detection: which scales an image needs, and one set of lines from all the passes."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import shapely
+
+from hts.arrays import Array
+from hts.geometry import bezier
+from hts.geometry.images import clarity
+from hts.spotting.settings import Settings
+from hts.structures import TextLines
+
+MAX_PASS_PIXELS, MAX_SCALE, MAX_FIRST_SCALE = 24e6, 2.0, 1.25
+MAX_FINER_PASSES = 2
+MIN_FINER_STEP, COARSER_STEP = 1.3, 2.5  # Ratios between the scales of two passes.
+MIN_COARSE_SIDE = 96  # In pixels: no pass follows one whose long side is this short.
+MIN_SMALL_TEXT_LENGTH = 8  # In line heights: less small text is not worth another pass.
+MAX_TEXT_HEIGHT = 60  # In pixels of a pass. Higher lines are found better in a coarser one.
+MIN_CONFIDENT_SCORE = 0.75  # A pass without such a line may have been at the wrong scale.
+MAX_BLIND_SCALE = 0.2  # Where a first pass below this scale finds nothing, the text may have been too small to see.
+MIN_PAPER_CLARITY = 0.7  # Of an image, for it to be taken as a page.
+PROBE_HEIGHT, MIN_PROBED_SIDE = 96, 256  # In pixels of the first pass: a strip of a page, and the least page.
+MIN_EDGE_STEP = 40  # In grey levels, between neighbouring pixels.
+MAX_RIVAL_OVERLAP = 0.4  # Of the smaller of two lines from different passes, for both to be kept.
+
+DetectAt = Callable[[Array, float], TextLines]  # One pass over an image, at a scale.
+
+
+class Pass(NamedTuple):
+    lines: TextLines
+    scale: float
+
+    @property
+    def heights(self) -> Array:
+        """Of the lines (N,), in pixels of this pass."""
+        return bezier.size(self.lines.curves)[1] * self.scale
+
+    @property
+    def is_confident(self) -> bool:
+        return bool((self.lines.scores > MIN_CONFIDENT_SCORE).any())
+
+
+def detect_at_all_scales(detect_at: DetectAt, image: Array, settings: Settings) -> TextLines:
+    """The lines in a uint8 RGB image (H, W, 3). A first pass shows whether finer or coarser ones are needed."""
+    height, width = image.shape[:2]
+    max_scale = min(MAX_SCALE, (MAX_PASS_PIXELS / (height * width)) ** 0.5)
+
+    def run(scale: float) -> Pass:
+        return Pass(detect_at(image, scale), scale)
+
+    # On a page, a strip shows the size of the print, which saves most of a pass that would be too coarse.
+    scale = min(_first_scale(height, width, settings), max_scale)
+    if MIN_FINER_STEP * scale <= max_scale and (strip := _busiest_strip(image, scale)) is not None:
+        scale = _finer_scale(Pass(detect_at(strip, scale), scale), max_scale, settings) or scale
+    passes = [first := run(scale)]
+
+    # Go finer while there is small text, or once if the image was shrunk so far that text may have vanished.
+    while len(passes) <= MAX_FINER_PASSES and (finer := _finer_scale(passes[-1], max_scale, settings)):
+        passes.append(run(finer))
+    if len(passes) == 1 and not first.is_confident and first.scale < MAX_BLIND_SCALE:
+        passes.append(run(min(COARSER_STEP * first.scale, max_scale)))
+
+    # Go coarser while there is very large text, or none, since a huge word shows only as strokes.
+    last = first
+    while max(height, width) * last.scale > MIN_COARSE_SIDE and (
+        not last.is_confident or last.heights.max() > MAX_TEXT_HEIGHT
+    ):
+        passes.append(last := run(last.scale / COARSER_STEP))
+        if first.is_confident and not len(last.lines):
+            break
+    return merge_passes([found for found in passes if len(found.lines)] or [first], settings)
+
+
+def _first_scale(height: int, width: int, settings: Settings) -> float:
+    """The pass grows slowly with the image, and keeps enough of a long strip's short side."""
+    pixels = height * width
+    by_area = settings.first_pass_side / pixels**0.5 * max(1, pixels / 1e6) ** 0.15
+    by_short_side = min(1, 0.6 * settings.first_pass_side / min(height, width))
+    return min(max(by_area, by_short_side), MAX_FIRST_SCALE)
+
+
+def _busiest_strip(image: Array, scale: float) -> Array | None:
+    """The rows of a page that hold the most edges, or None for a picture that is small or not a page."""
+    if min(image.shape[:2]) * scale < MIN_PROBED_SIDE:
+        return None
+    step = max(1, round(2 / scale))
+    sample = np.ascontiguousarray(image[::step, ::step, 1])
+    if clarity(sample) < MIN_PAPER_CLARITY:
+        return None
+    edges = np.count_nonzero(cv2.absdiff(sample[:, 1:], sample[:, :-1]) > MIN_EDGE_STEP, 1)
+    top = int(np.convolve(edges, np.ones(round(PROBE_HEIGHT / scale / step)), "valid").argmax()) * step
+    return image[top : top + int(PROBE_HEIGHT / scale)]
+
+
+def _finer_scale(found: Pass, max_scale: float, settings: Settings) -> float | None:
+    """The scale that the smallest third of the text needs, by length, if that is worth another pass."""
+    length, height = bezier.size(found.lines.curves)
+    order = np.argsort(height)
+    amount = (length / height * found.lines.scores**2)[order].cumsum()
+    enough = amount >= max(MIN_SMALL_TEXT_LENGTH, amount.max(initial=0) / 3)
+    scale = min(settings.target_text_height / float(height[order][enough].min(initial=np.inf)), max_scale)
+    return scale if scale >= MIN_FINER_STEP * found.scale else None
+
+
+def merge_passes(passes: list[Pass], settings: Settings) -> TextLines:
+    """Non-maximum suppression between passes, but never within one."""
+    if len(passes) == 1:
+        return passes[0].lines
+    lines = TextLines.concatenate([found.lines for found in passes])
+    origin = np.repeat(np.arange(len(passes)), [len(found.lines) for found in passes])
+
+    # Rank by score, less for having been seen too small or too large, and a little more for being long.
+    seen = np.concatenate([found.heights for found in passes])
+    suitability = np.minimum(seen / (1.2 * settings.target_text_height), 0.8 * MAX_TEXT_HEIGHT / seen).clip(max=1)
+    length, height = bezier.size(lines.curves)
+    rank = lines.scores * suitability * (length / height) ** 0.1
+
+    # Find the pairs that overlap, each with its better line first.
+    shapes = shapely.make_valid(shapely.polygons(bezier.outline(bezier.sample(lines.curves, 5))))
+    a, b = shapely.STRtree(shapes).query(shapes)
+    rivals = (origin[a] != origin[b]) & (rank[a] >= rank[b])
+    a, b, area = a[rivals], b[rivals], shapely.area(shapes)
+    clash = shapely.area(shapely.intersection(shapes[a], shapes[b])) > MAX_RIVAL_OVERLAP * np.minimum(area[a], area[b])
+
+    # From the best line down, each survivor suppresses its rivals.
+    kept = np.ones(len(lines), bool)
+    for winner, loser in sorted(zip(a[clash], b[clash], strict=True), key=lambda pair: -rank[pair[0]]):
+        kept[loser] &= not kept[winner]
+    return lines[kept]
