@@ -1,10 +1,12 @@
 import json
+import subprocess
+import sys
 import unicodedata
 
 import numpy as np
 import pytest
 import scipy.io
-from conftest import SHARED, box, hts_command, needs_shared
+from conftest import ROOT, SHARED, box, hts_command, needs_shared
 from PIL import Image
 
 from hts.data.convert.outlines import in_reading_order
@@ -156,3 +158,25 @@ def test_files_as_their_makers_ship_them(tmp_path, kind, name, text):
     assert hts_command("convert", kind, SHARED / "data/native-labels" / name, "--no-images", "-o", tmp_path) == 0
     entries = read_json(tmp_path / "gt.json.gz")["annotations"]
     assert text in [word["text"] for entry in entries for word in words_of(entry)]
+
+
+def test_total_text_gets_its_lines_and_paragraphs(tmp_path):
+    """The groups of img3 are "1 | 2 / 3 / 4", and those of img7 are of three words."""
+    rows = COMMA_ROWS.split("\n")
+    for name in ("img3", "img7", "img81", "img12"):
+        Image.new("RGB", (100, 160)).save(tmp_path / f"{name}.png")
+    for name, own in (
+        ("img3", [rows[0], "0,0,9,0,9,9,0,9,#", *rows[1:]]),
+        ("img7", rows),
+        ("img81", rows),
+        ("img12", rows * 2),
+    ):
+        (tmp_path / f"{name}.txt").write_text("\n".join(own), encoding="utf-8")
+    assert hts_command("convert", "totaltext", tmp_path, "-o", tmp_path / "set") == 0
+    done = subprocess.run(
+        [sys.executable, ROOT / "tools/group_totaltext.py", tmp_path / "set"], capture_output=True, text=True
+    )
+    assert done.stderr == "left out img7: it has 4 legible words, and its groups are of 3\n"
+    first, second = Dataset(tmp_path / "set").records()
+    assert [(line.text, line.paragraph) for line in parse(first).lines] == list(zip(TEXTS, [0, 1, 1, 1], strict=True))
+    assert len(parse(first).ignored) > 0 and second["image_id"] == "img12"

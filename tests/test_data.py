@@ -3,18 +3,21 @@ from random import Random
 import cv2
 import numpy as np
 import pytest
-from conftest import SHARED, needs_shared
+from conftest import SHARED, needs_shared, render
 
+from hts.alphabet import LATIN, MULTILINGUAL, UNKNOWN, Alphabet
 from hts.data.crops import Crop, finish, recut
+from hts.data.cut_lines import CutLines
 from hts.data.dataset import Dataset, select
 from hts.data.grouping import group_words
 from hts.data.hiertext import parse
 from hts.data.labels import NO_PARAGRAPH
 from hts.data.synth.ink import scaled
 from hts.data.synth.lines import DisplayLines, PrintLines, SignLines
-from hts.data.synth.pages import Pages
+from hts.data.synth.pages import FinePrint, Pages
 from hts.data.synth.scenes import Placement, Scenes
 from hts.data.synth.sheet import Sheet
+from hts.data.synth.text import Texts
 from hts.geometry import bezier
 from hts.geometry.polygons import box_corners, signed_area
 
@@ -132,3 +135,37 @@ def test_an_unrectified_crop_keeps_its_letters_inside_the_picture(assets, seed):
     filled = finish(crop, crop.image).image.astype(int)
     assert np.abs(filled - crop.image).sum() < 0.1 * crop.image.sum()
     assert (filled[:, : crop.beyond] == filled[:, :1]).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_fine_print_is_labelled_where_it_lies(assets, seed):
+    image, label = FinePrint(assets, 384)(Random(seed))
+    curves = np.stack([line.curves for line in label.lines])
+    small = bezier.size(curves)[1] < 6.5
+    assert small.any() and (bezier.boxes(curves)[:, 3] < len(image) + 20).all()
+
+
+def test_cut_lines_leave_their_validation_split_out(tmp_path):
+    render([(4, 0, "Word")], (90, 40)).save(tmp_path / "a.png")
+    (tmp_path / "labels.jsonl").write_text("".join(f'{{"image": "a.png", "text": " row  {n}"}}\n' for n in range(10)))
+    rng, source = Random(0), CutLines(tmp_path)
+    assert {source(rng).text for _ in range(80)} == {f"row {n}" for n in range(9)}
+
+
+def test_text_keeps_to_the_alphabet_and_takes_up_languages_and_added_characters(tmp_path):
+    for name, words in (
+        ("words-en", "the open"),
+        ("words-ru", "рынок утро"),
+        ("words-tr", "iş için"),
+        ("phrases", "Ada"),
+    ):
+        (tmp_path / f"{name}.txt").write_text(words.replace(" ", "\n"), encoding="utf-8")
+
+    def written(characters):
+        texts, rng = Texts(tmp_path, characters), Random(0)
+        text = " ".join(write(rng) for write in (texts.sign, texts.field) for _ in range(1500))
+        assert UNKNOWN not in Alphabet(characters).encode(text)
+        return text
+
+    assert "ы" not in written(LATIN)
+    assert all(part in written(MULTILINGUAL + "₿") for part in ("рынок", "İÇİN", "₿"))

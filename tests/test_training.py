@@ -96,3 +96,12 @@ def test_eval_only_scores_the_shipped_weights(train_net):
 def test_orthogonalise_evens_out_singular_values(shape):
     values = torch.linalg.svdvals(orthogonalise(torch.randn(shape, generator=torch.Generator().manual_seed(0))))
     assert values.min() > 0.6 and values.max() < 1.3
+
+
+def test_the_large_networks_take_steps_and_export(train_net, tmp_path):
+    options = [*SMALL_SCENES, *SMALL_CROPS, "dataloader.train.num_workers=0", "model.detector.pretrained=False"]
+    assert "loss_ctc" in train_net(
+        "default/large", *options, "train.max_iter=3", "train.export=True", "dataloader.test=null"
+    )
+    assert sum(file.stat().st_size for file in (tmp_path / "run/model").iterdir()) < 60e6
+    assert hts.Spotter(tmp_path / "run/model")(SIGN).width == 1100

@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from hts.data import augmentation
+from hts.data.synth import typesetting
 from hts.data.synth.column import Column
 from hts.data.synth.fonts import EM
+from hts.data.synth.ink import scaled
 
 
 def heading(column: Column) -> None:
@@ -80,6 +82,18 @@ def code(column: Column) -> None:
         if rng.random() < 0.15:
             column.y += pitch
             column.sheet.new_paragraph()
+    column.y += column.leading
+
+
+def foreign_prose(column: Column) -> None:
+    """A paragraph in a script that the alphabet lacks. It must be found, so that it can be reported as unread."""
+    column.sheet.new_paragraph()
+    for _ in range(column.rng.randint(1, 5)):
+        words = max(1, int(column.width / column.size / 4.5))
+        ink = scaled(typesetting.foreign(column.rng, column.assets.fonts, words), column.size / EM)
+        column.y += max(column.leading, 1.15 * len(ink.mask))
+        if ink.mask.shape[1] < column.width:
+            column.sheet.write(ink, column.left, column.y)
     column.y += column.leading
 
 

@@ -1,5 +1,6 @@
 """The synthesiser's fonts, by the role that they play."""
 
+import re
 from pathlib import Path
 from random import Random
 
@@ -32,7 +33,9 @@ class FontLibrary:
         roles["mono"] = [font for font in upright if any(part in font.path.name for part in MONOSPACED_NAMES)]
         roles["screen"] = roles["document"] + [font for font in upright if "-400-" in font.path.name][::3]
         plain = [font.path for font in roles["document"] if not font.is_italic and "serif" not in font.path.name]
-        roles["dotted"] = [DottedFont(path, (0.33, 0.42, 0.52)[index % 3]) for index, path in enumerate(plain[::3])]
+        matrix = [font.path for font in roles["mono"] if re.search("(?<!display)(?<!-one)-latin-400", font.path.name)]
+        faces = [(path, 10.5) for path in plain[::3]] + [(path, dots) for path in matrix for dots in (8, 10.5)]
+        roles["dotted"] = [DottedFont(*face, fill=(0.33, 0.42, 0.52)[index % 3]) for index, face in enumerate(faces)]
         self._having: dict[tuple[str, str], list[Font]] = {}
 
     def pick(self, rng: Random, **shares: float) -> Font:

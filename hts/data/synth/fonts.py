@@ -59,6 +59,11 @@ class Font:
         """Letters of scripts without case, and icons."""
         return [c for c in self.files if c > "\xff" and unicodedata.category(c) in ("Lo", "Co")]
 
+    @cached_property
+    def foreign_marks(self) -> list[str]:
+        """Vowel signs and the like, which attach to a letter."""
+        return [c for c in self.files if c > "\u05ff" and unicodedata.category(c) in ("Mn", "Mc")]
+
     def glyph(self, character: str, em: int) -> Glyph:
         if (character, em) not in self._glyphs:
             self._glyphs[character, em] = self._draw(character, em)
@@ -158,15 +163,15 @@ class Font:
 
 
 class DottedFont(Font):
-    """A face printed or lit as separate dots, whose radius is the share `fill` of their pitch."""
+    """A face printed or lit as separate dots, `dots` to the em, whose radius is the share `fill` of their pitch."""
 
-    def __init__(self, path: Path, fill: float) -> None:
+    def __init__(self, path: Path, dots: float, fill: float) -> None:
         super().__init__(path)
-        self.fill = fill
+        self.dots, self.fill = dots, fill
 
     def _draw(self, character: str, em: int) -> Glyph:
         bitmap, left, top, advance = super()._draw(character, em)
-        if bitmap.size and character not in SUPERSCRIPTS and (pitch := round(em / 10.5)) >= 3:
+        if bitmap.size and character not in SUPERSCRIPTS and (pitch := round(em / self.dots)) >= 3:
             cells = np.maximum(1, np.round(np.divide(bitmap.shape[::-1], pitch))).astype(int).tolist()
             coarse = cv2.resize(bitmap, cells, interpolation=cv2.INTER_AREA)
             from_centre = np.hypot(*np.meshgrid(*[np.arange(pitch) + 0.5 - pitch / 2] * 2))

@@ -12,7 +12,7 @@ from hts.data import augmentation
 from hts.data.labels import NO_PARAGRAPH, ImageLabel
 from hts.data.synth import paint
 from hts.data.synth.assets import Assets
-from hts.data.synth.blocks import code, drop_cap, figure, heading, prose
+from hts.data.synth.blocks import code, drop_cap, figure, foreign_prose, heading, prose
 from hts.data.synth.column import Column
 from hts.data.synth.sheet import Sheet, Warp
 from hts.data.synth.tabular_blocks import contents, form, menu, statement, table
@@ -30,6 +30,7 @@ STYLES: dict[str, dict[Callable[[Column], None], float]] = {
         statement: 1,
         contents: 0.8,
         drop_cap: 0.8,
+        foreign_prose: 1,
     },
     "form": {heading: 2, prose: 1, table: 3, form: 5, figure: 1, statement: 4, contents: 0.5},
     "screen": {heading: 2, prose: 2, table: 1, form: 1, figure: 1, code: 3, statement: 1, menu: 7},

@@ -11,7 +11,7 @@ import numpy as np
 from hts.arrays import Array
 from hts.data import augmentation
 from hts.data.labels import ImageLabel
-from hts.data.synth import paint, patterns
+from hts.data.synth import paint, patterns, typesetting
 from hts.data.synth.assets import Assets
 from hts.data.synth.fonts import EM
 from hts.data.synth.ink import scaled
@@ -91,15 +91,19 @@ class Scenes:
     def _sign(self, rng: Random, size: float, kind: str) -> Sheet:
         """One paragraph, in type of about `size` pixels."""
         rows = self._rows(rng, size, kind)
-        roles = {"document": 0.2, "text": 0.4, "display": 0.1 if self.plain else 0.4, "dotted": 0.03, "segment": 0.015}
+        roles = {"document": 0.2, "text": 0.4, "display": 0.1 if self.plain else 0.4, "segment": 0.015}
+        roles["dotted"] = 0.1 if self.plain else 0.03
         font = self.assets.fonts.pick_for(rng, "".join(rows), **roles)
         tracking = rng.choice([0, 0, rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
         em, stacked, inks = EM if size < 45 else 2 * EM, kind == "stacked", []
         if stacked:  # Digits that stand further apart than this are a column, with a line for each.
             tracking = rng.uniform(0, 0.08 if rows[0].isdigit() else 0.45)
+        foreign = rng.random() < 0.04
         for text in rows:
             text = text[: max(2, int(self.size / size / (0.7 + 0.2 * stacked + tracking)))]
             ink = font.render(font.adapt(text), tracking, rng.uniform(0.2, 0.6), em, stacked)
+            if kind == "sign" and foreign:  # It must be found, so that it can be reported as unread.
+                ink = scaled(typesetting.foreign(rng, self.assets.fonts, rng.randint(1, 2)), em / EM)
             inks.append(scaled(ink, size / em * (rng.choice([1, 1, rng.uniform(0.75, 1.2)]) if kind == "sign" else 1)))
         margin, gap, align = round(size * 0.35), size * rng.uniform(0.08, 0.55), rng.choice([0, 0.5, 0.5])
         if kind == "column":

@@ -68,16 +68,17 @@ def form(column: Column) -> None:
 
 
 def statement(column: Column) -> None:
-    """Captions and amounts in tight rows without rules."""
+    """Captions and amounts in rows without rules."""
     rng = column.rng
-    cell, pitch = column.size * rng.uniform(4.5, 7), column.size * rng.uniform(1.15, 1.8)
+    cell, pitch = column.size * rng.uniform(4.5, 7), column.size * rng.uniform(1.15, 2.6)
     count = max(1, min(rng.randint(1, 5), int(column.width / cell) - 2))
     forms, room = rng.choices(patterns.CELLS, k=count), column.width - count * cell
+    signs = rng.choice([3, 3, 3, 30])  # Some tables hold little but dashes and ticks.
     for _ in range(rng.randint(3, 12) if room > 3 * column.size else 0):
         column.y += pitch
         column.write_alone(column.ink(column.texts.field(rng), room - column.size), column.left, column.y)
         for index, form in enumerate(forms, 1):
-            if text := rng.choices([patterns.fill_in(rng, form), rng.choice("----–—+±*x0"), ""], [16, 3, 1])[0]:
+            if text := rng.choices([patterns.fill_in(rng, form), rng.choice("----–—+±*x0"), ""], [16, signs, 1])[0]:
                 ink = column.ink(text, cell - column.size)
                 column.write_alone(ink, column.left + room + index * cell - ink.mask.shape[1], column.y)
     column.y += column.leading

@@ -37,7 +37,9 @@ def foreign(rng: Random, fonts: FontLibrary, words: int = 1) -> Ink:
     for _ in range(words):
         count = rng.randint(1, 7)
         if any(script in font.path.name for script in SHAPED_SCRIPTS):
-            inks.append(font.shaped("".join(rng.choices(font.foreign_letters[:40], k=count + 1))))
+            marks = [""] * 20 + font.foreign_marks[:20] * ("arabic" not in font.path.name)
+            syllables = (rng.choice(font.foreign_letters[:50]) + rng.choice(marks) for _ in range(count + 1))
+            inks.append(font.shaped("".join(syllables)))
         else:  # Kana and the simpler characters come first, and are the likeliest to be taken for letters.
             pool = font.foreign_letters[: rng.choice([300, None])]
             inks.append(replace(font.render("".join(rng.choices(pool, k=count))), text=REPLACEMENT * count))

@@ -21,7 +21,7 @@ ANY_SCRIPT = 0b111  # A set of scripts has a bit for each, in the order above.
 # A run of two scripts is taken to be two words, if its best reading in one is this much less likely.
 MIN_ONE_SCRIPT_RATIO = 1e-3
 PAGE_VOTES, LATIN_VOTES = 3, 1.5  # What a page's script counts for beside a line's letters, and Latin on a page.
-# Homoglyphs that Russian and Bulgarian lack, each with the letters whose presence on a page shows a language that has it.
+# Homoglyphs that Russian and Bulgarian lack, each with the letters that show a language that has it.
 RARE_IN_CYRILLIC = {"iIïÏ": "iIïÏєЄґҐ", "jJ": "jJђЂћЋљЉњЊџЏѓЃќЌ", "sS": "ѓЃќЌ"}
 ROMAN_NUMERAL = re.compile("[IX]{2,}")
 BESIDE_D_WITH_STROKE = set("đčćšžČĆŠŽ")  # Where one of these is on the page, Ð is not Icelandic's eth.
