@@ -14,6 +14,7 @@ from hts.arrays import Array
 from hts.data.synth.font_library import FontLibrary
 from hts.data.synth.fonts import Font
 from hts.data.synth.languages import Language
+from hts.page import Box
 
 Sample = tuple[Array, str]  # A uint8 RGB picture (H, W, 3), and its text in reading order.
 _face = lru_cache(256)(ImageFont.truetype)
@@ -128,3 +129,27 @@ class Renderer:
         text = "".join(rng.choices([c for c in string.ascii_uppercase + string.digits if c not in "IO"], k=10))
         image = line_crop(text, self.font(self.english), rng.randint(10, 16) if degraded else rng.randint(12, 32))
         return np.asarray(scanned(rng, image) if degraded else image), text
+
+    def mixed_sizes(self) -> tuple[Image.Image, list[tuple[str, Box]]]:
+        """A page of 1 to 24 megapixels: perhaps a title, perhaps body text, and a block of type from 9 pixels up.
+
+        It comes with each line's text and box.
+        """
+        rng = self.rng
+        width = round((1e6 * 24 ** rng.random() / rng.choice([2**0.5, 2**-0.5])) ** 0.5)
+        height = round(min(24e6 / width, width * rng.choice([2**0.5, 2**-0.5])))
+        image, texts, y = (
+            Image.new("RGB", (width, height), rng.choice(["white", "white", "#f2ecdc"])),
+            [],
+            0.08 * height,
+        )
+        blocks = [(width // 20, 1)] * (rng.random() < 0.6) + [(max(width // 70, 18), 8)] * (rng.random() < 0.5)
+        for size, rows in [*blocks, (rng.choice([9, 10, 11, 13, 16, 20]), rng.choice([1, 2, 4, 12]))]:
+            font, room = self.font(self.english), min(0.85 * width, size * rng.uniform(15, 60))
+            x, y = rng.uniform(20, width - room - 20), y + size + rng.uniform(0, 0.15) * height
+            for _ in range(min(rows, int((height - 10 - y) / (1.4 * size)))):
+                text = " ".join(self._row(self.english, font, size, room))
+                write(image, x, round(y), text, font, size)
+                texts.append((text, (x - size / 4, y - size, x + width_of(text, font, size) + size / 4, y + size / 3)))
+                y += 1.4 * size
+        return image, texts

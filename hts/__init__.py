@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from hts.errors import Error, ImageError, LabelError, ModelError
-from hts.page import Char, Line, Page, Paragraph, Word
+from hts.page import Char, Line, Match, Page, Paragraph, Word
 
 if TYPE_CHECKING:
     from hts.io.formats import write
@@ -17,6 +17,7 @@ __all__ = [
     "ImageError",
     "LabelError",
     "Line",
+    "Match",
     "ModelError",
     "Page",
     "Paragraph",

@@ -18,6 +18,7 @@ def load_pipeline(
     engine: str | None = None,
     threads: int | None = None,
     spelling: bool = True,
+    characters: str | None = None,
 ) -> Pipeline:
     """The arguments are those of `hts.Spotter`."""
     language_model = folder.language_model() if spelling else None
@@ -32,7 +33,7 @@ def load_pipeline(
         onnx = OnnxEngine(folder, threads or available_cores())
         detector, recognizer = (
             DenseDetector(onnx, folder.settings),
-            DraftRecognizer(onnx, folder.alphabet(), language_model),
+            DraftRecognizer(onnx, folder.alphabet(), language_model, characters),
         )
         return Pipeline(detector, recognizer, folder.settings, onnx.concurrency)
     if engine == "torch":
@@ -40,15 +41,19 @@ def load_pipeline(
             from hts.modeling.weights import load_onto
         except ImportError as error:
             raise ModelError(f"the PyTorch engine needs HTS's [torch] extra: {error}") from error
-        return module_pipeline(*load_onto(folder, device, threads), folder.settings, language_model)
+        return module_pipeline(*load_onto(folder, device, threads), folder.settings, language_model, characters)
     raise ModelError(f'unknown engine {engine!r}: choose "onnx" or "torch"')
 
 
 def module_pipeline(
-    detector: Any, recognizer: Any, settings: Settings, language_model: LanguageModel | None = None
+    detector: Any,
+    recognizer: Any,
+    settings: Settings,
+    language_model: LanguageModel | None = None,
+    characters: str | None = None,
 ) -> Pipeline:
     """Around PyTorch modules in eval mode, each of which has a method that gives it as its protocol."""
     from hts.modeling.engine import concurrency_of
 
-    halves = detector.as_detector(settings), recognizer.as_recognizer(language_model)
+    halves = detector.as_detector(settings), recognizer.as_recognizer(language_model, characters)
     return Pipeline(*halves, settings, concurrency_of(recognizer))

@@ -84,7 +84,10 @@ def test_a_result_opens_whole_and_its_vertical_lines_are_known(released):
     page = hts.Page.from_dict(saved)
     assert [(line.text, line.vertical) for line in page.lines] == [("HOTEL", True), ("Main gate", False)]
     assert (
-        json.loads(json.dumps(page.to_dict()), object_hook=lambda x: {k: v for k, v in x.items() if k != "vertical"})
+        json.loads(
+            json.dumps(page.to_dict()),
+            object_hook=lambda x: {k: v for k, v in x.items() if k not in ("vertical", "unread")},
+        )
         == saved
     )
 

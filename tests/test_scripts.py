@@ -20,14 +20,15 @@ ALPHABET = Alphabet(MULTILINGUAL)
 
 def spelt(*texts, alphabet=ALPHABET):
     return tuple(
-        line.text for line in build_lines(read_lines(*texts, alphabet=alphabet), [(999, 999)], alphabet, Settings())
+        line.text
+        for line in build_lines(read_lines(*texts, alphabet=alphabet), [(999, 999)], alphabet, Settings()).lines
     )
 
 
 def decoded(*positions):
     [found] = DraftRecognizer(ScriptedEngine(ALPHABET, *positions), ALPHABET).recognize(np.zeros((1, 32, 8)))
     lines = replace(read_lines("a"), readings=reading_array([found]))
-    return build_lines(lines, [(999, 999)], ALPHABET, Settings(min_word_score=0, min_best_word_score=0))[0]
+    return build_lines(lines, [(999, 999)], ALPHABET, Settings(), min_score=0).lines[0]
 
 
 def test_homoglyphs_share_a_class():
@@ -63,7 +64,7 @@ def test_a_stray_letter_does_not_turn_a_page_of_codes_cyrillic():
 
 def test_crops_read_together_are_spelt_apart():
     lines = replace(read_lines("Добро пожаловать", "TOP", alphabet=ALPHABET), image_ids=np.arange(2))
-    assert build_lines(lines, [(999, 999)] * 2, ALPHABET, Settings())[1].text == "TOP"
+    assert build_lines(lines, [(999, 999)] * 2, ALPHABET, Settings()).lines[1].text == "TOP"
 
 
 def test_an_alphabet_with_its_own_cyrillic_classes_keeps_them():

@@ -22,15 +22,14 @@ from hts.spotting.recognition.scripts import scripts_of
 
 def observe(pipeline: Pipeline, dataset: Dataset) -> Iterator[Array]:
     """For each word read: its evidence, then 1 if it is right."""
-    keep_all, alphabet = (
-        replace(pipeline.settings, min_best_word_score=0, min_word_score=0),
-        pipeline.recognizer.alphabet,
-    )
+    alphabet = pipeline.recognizer.alphabet
     for record in dataset.records():
         lines = pipeline.find(load_image(record["file_name"]))
         if not len(lines) or not len((cut := cut_words(lines.readings, scripts_of(alphabet))).starts):
             continue
-        built = build_lines(lines, [(record["width"], record["height"])], alphabet, keep_all)
+        built = build_lines(
+            lines, [(record["width"], record["height"])], alphabet, pipeline.settings, min_score=0
+        ).lines
         rows = evidence(cut, lines)[cut.unknown_share() < MAX_UNKNOWN_SHARE]
         for index, right in judge_words(record, [word for line in built for word in line.words]).items():
             yield np.append(rows[index], right)

@@ -21,7 +21,6 @@ _SETTINGS = {
     "link": "min_affinity",
     "keep_line": "min_best_word_score",
     "keep_word": "min_word_score",
-    "char_margin": "char_margin",
 }
 _SIZES = {
     "unified": "queries width pixel_width decoder_layers grouping_layers heads".split(),

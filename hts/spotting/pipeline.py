@@ -8,7 +8,7 @@ import numpy as np
 from hts.arrays import Array
 from hts.geometry.images import turned, turned_back
 from hts.page import Line, Page
-from hts.spotting.layout.assembly import build_page
+from hts.spotting.layout.assembly import build_page, outline_page
 from hts.spotting.layout.lines import build_lines
 from hts.spotting.orientation import quarter_turns
 from hts.spotting.protocols import Concurrency, Detector, Recognizer
@@ -31,9 +31,15 @@ class Pipeline:
     settings: Settings
     concurrency: Concurrency = field(default_factory=Concurrency)
     refinements: Collection[str] = REFINEMENTS  # Those that run, if `settings.refine` allows any.
+    min_score: float | None = None  # Of the words that are kept, in place of the settings' thresholds.
 
     def spot(self, image: Array) -> Page:
         return self.group(self.find(image), (image.shape[1], image.shape[0]))
+
+    def outline(self, image: Array) -> Page:
+        """Lines and paragraphs, without reading them."""
+        lines = proposers.likeliest_direction(self.detect(image))
+        return outline_page(lines, (image.shape[1], image.shape[0]), self.detector.group)
 
     def find(self, image: Array) -> TextLines:
         """Every line that is detected, with its reading, however implausible."""
@@ -54,8 +60,11 @@ class Pipeline:
             rectify=lambda x: reread(x, proposers.rectifications(x, reader.images, self.detector), reader),
             augment=lambda x: reread(x, proposers.augmentations(x), reader),
         )
-        keep_all = replace(self.settings, min_best_word_score=0, min_word_score=0)  # The caller says there is text.
-        return build_lines(lines, [image.size for image in reader.images], self.recognizer.alphabet, keep_all)
+        sizes, min_score = (
+            [image.size for image in reader.images],
+            self.min_score or 0,
+        )  # The caller says there is text.
+        return build_lines(lines, sizes, self.recognizer.alphabet, self.settings, min_score).lines
 
     def orient(self, lines: TextLines, reader: LineReader) -> int:
         """The anticlockwise quarter turns that the image needs, judged from a first detection."""
@@ -80,7 +89,8 @@ class Pipeline:
 
     def group(self, lines: TextLines, size: tuple[int, int]) -> Page:
         """The plausible lines as words and paragraphs in reading order, in an image of `size` (width, height)."""
-        return build_page(lines, size, self.detector.group, self.recognizer.alphabet, self.settings)
+        built = build_lines(lines, [size], self.recognizer.alphabet, self.settings, self.min_score)
+        return build_page(lines, built, size, self.detector.group)
 
     def _reader(self, images: Sequence[Array]) -> LineReader:
         return LineReader(self.recognizer, list(map(SourceImage, images)), self.concurrency)

@@ -13,7 +13,6 @@ class Settings:
     min_best_word_score: float = 0.2  # For a line to be kept,
     min_word_score: float = 0.1  # and for a word within it.
     refine: bool = True  # Whether the pipeline orients pages and refines lines.
-    char_margin: float = 0
     # A word's score is the logistic of this weighted sum of `layout.scores.evidence`. As it stands, that is the
     # product of its characters' probabilities.
     calibration: tuple[float, ...] = (0, 1, 0, 0, 0, 0, 0)

@@ -165,5 +165,5 @@ class Recognizer(nn.Module):
         """Its share of `hts.spotting.engine.NETWORKS`."""
         return {"encoder": self.encoder, "decoder": self.decoder}
 
-    def as_recognizer(self, language_model: LanguageModel | None) -> DraftRecognizer:
-        return DraftRecognizer(TorchEngine(self.networks()), self.alphabet, language_model)
+    def as_recognizer(self, language_model: LanguageModel | None, characters: str | None = None) -> DraftRecognizer:
+        return DraftRecognizer(TorchEngine(self.networks()), self.alphabet, language_model, characters)

@@ -6,6 +6,7 @@ from torch import nn
 
 from hts.alphabet import Alphabet
 from hts.arrays import Array
+from hts.errors import ModelError
 from hts.geometry.align import CROP_HEIGHT
 from hts.spotting.recognition.language_model import LanguageModel
 from hts.structures import Reading
@@ -20,5 +21,7 @@ class SelfDecoding(nn.Module):
     def recognize(self, crops: Array) -> list[Reading]:
         raise NotImplementedError
 
-    def as_recognizer(self, language_model: LanguageModel | None) -> Self:
+    def as_recognizer(self, language_model: LanguageModel | None, characters: str | None = None) -> Self:
+        if characters is not None:
+            raise ModelError("only the default recognizer can be restricted to some characters")
         return self

@@ -1,6 +1,7 @@
 """Multi-scale detection: which scales an image needs, and one set of lines from all the passes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -10,6 +11,7 @@ import shapely
 from hts.arrays import Array
 from hts.geometry import bezier
 from hts.geometry.images import clarity
+from hts.spotting.detection import small_print
 from hts.spotting.settings import Settings
 from hts.structures import TextLines
 
@@ -25,6 +27,11 @@ MIN_PAPER_CLARITY = 0.7  # Of an image, for it to be taken as a page.
 PROBE_HEIGHT, MIN_PROBED_SIDE = 96, 256  # In pixels of the first pass: a strip of a page, and the least page.
 MIN_EDGE_STEP = 40  # In grey levels, between neighbouring pixels.
 MAX_RIVAL_OVERLAP = 0.4  # Of the smaller of two lines from different passes, for both to be kept.
+# Small print.
+MIN_RESOLVED_HEIGHT, MIN_RESOLVED_SCORE = 7.5, 0.5  # In pixels of its pass, for a line to explain the print under it.
+MIN_PRINT_HEIGHT = 9  # In pixels of the image: the smallest type that is looked for.
+SAMPLE_SIZE = 288, 160  # The width and height in pixels of the part of a region that shows the size of its print.
+MAX_EMPTY_REGIONS, MAX_ROUNDS = 2, 3  # The search ends once so many more regions have held no text than have held some.
 
 DetectAt = Callable[[Array, float], TextLines]  # One pass over an image, at a scale.
 
@@ -71,6 +78,7 @@ def detect_at_all_scales(detect_at: DetectAt, image: Array, settings: Settings) 
         passes.append(last := run(last.scale / COARSER_STEP))
         if first.is_confident and not len(last.lines):
             break
+    passes += _passes_over_small_print(detect_at, image, passes, settings)
     return merge_passes([found for found in passes if len(found.lines)] or [first], settings)
 
 
@@ -103,6 +111,62 @@ def _finer_scale(found: Pass, max_scale: float, settings: Settings) -> float | N
     enough = amount >= max(MIN_SMALL_TEXT_LENGTH, amount.max(initial=0) / 3)
     scale = min(settings.target_text_height / float(height[order][enough].min(initial=np.inf)), max_scale)
     return scale if scale >= MIN_FINER_STEP * found.scale else None
+
+
+def _passes_over_small_print(detect_at: DetectAt, image: Array, passes: list[Pass], settings: Settings) -> list[Pass]:
+    """Finer passes over just those regions whose print no line explains."""
+    height, width = image.shape[:2]
+    finest, coarse = settings.target_text_height / MIN_PRINT_HEIGHT, max(found.scale for found in passes)
+    if coarse * MIN_PRINT_HEIGHT >= MIN_RESOLVED_HEIGHT:
+        return []
+
+    def run(box: tuple[int, int, int, int], scale: float) -> Pass:
+        x0, y0, x1, y1 = np.clip(box, 0, (width, height) * 2).tolist()
+        scale = min(scale, (2 * MAX_PASS_PIXELS / ((x1 - x0) * (y1 - y0))) ** 0.5)
+        lines = detect_at(image[y0:y1, x0:x1], scale)
+        return Pass(replace(lines, curves=lines.curves + (x0, y0)), scale)
+
+    cells, further, explaining, credit = small_print.print_cells(image), list[Pass](), passes, MAX_EMPTY_REGIONS
+    examined = np.full(cells.shape, coarse)  # The finest scale at which each cell has been seen.
+    for _ in range(MAX_ROUNDS):
+        for found in explaining:
+            resolved = (found.heights >= MIN_RESOLVED_HEIGHT) & (found.lines.scores > MIN_RESOLVED_SCORE)
+            cells &= ~small_print.covered_cells(cells.shape, found.lines.curves[resolved])
+        explaining = []
+        for region in small_print.regions(cells & (examined * MIN_PRINT_HEIGHT < MIN_RESOLVED_HEIGHT)):
+            (x, y), (x0, y0, x1, y1) = region.centre, region.box
+            place = np.s_[
+                y0 // small_print.CELL : y1 // small_print.CELL, x0 // small_print.CELL : x1 // small_print.CELL
+            ]
+            # A sample at full resolution shows whether this is text, and at what scale to detect it.
+            reach_x, reach_y = (side // 2 for side in SAMPLE_SIZE)
+            sample = run((max(x - reach_x, x0), max(y - reach_y, y0), min(x + reach_x, x1), min(y + reach_y, y1)), 1)
+            heights = sample.heights[sample.lines.scores > MIN_CONFIDENT_SCORE]
+            scale = min(settings.target_text_height / float(np.quantile(heights, 0.3)), finest) if len(heights) else 0
+            if scale < MIN_FINER_STEP * examined[place].min():
+                examined[place], credit = np.inf, credit - 1
+                if not credit:
+                    return further + explaining
+                continue
+            found = run(region.box, scale)
+            examined[place], credit = np.maximum(examined[place], found.scale), credit + 1
+            explaining.append(_less_cut_lines(found, region.box, (width, height)))
+        if not explaining:
+            break
+        further += explaining
+    return further
+
+
+def _less_cut_lines(found: Pass, box: tuple[int, int, int, int], size: tuple[int, int]) -> Pass:
+    """Without the lines that reach an edge of the pass's box, other than the image's own: those are not whole."""
+    edges, boxes, slack = (
+        np.array(box),
+        bezier.boxes(found.lines.curves),
+        bezier.size(found.lines.curves)[1][:, None] / 2,
+    )
+    before = (boxes[:, :2] < edges[:2] + slack) & (edges[:2] > 0)
+    after = (boxes[:, 2:] > edges[2:] - slack) & (edges[2:] < size)
+    return Pass(found.lines[~(before | after).any(1)], found.scale)
 
 
 def merge_passes(passes: list[Pass], settings: Settings) -> TextLines:

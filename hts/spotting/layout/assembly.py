@@ -6,25 +6,41 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from hts.alphabet import Alphabet
 from hts.arrays import Array
 from hts.page import Line, Page, Paragraph
-from hts.spotting.layout.lines import build_lines
+from hts.spotting.layout.lines import Built, line_polygons
 from hts.spotting.layout.order import reading_order, upright
-from hts.spotting.settings import Settings
 from hts.structures import TextLines
 
+MIN_UNREAD_SCORE = 0.8  # The detector's score, for a line that gave no word to be reported.
+MIN_OUTLINE_SCORE = 0.5  # And for a line to be given without reading it.
 Group = Callable[[TextLines], list[list[int]]]  # As `Detector.group`.
 
 
-def build_page(lines: TextLines, size: tuple[int, int], group: Group, alphabet: Alphabet, settings: Settings) -> Page:
-    """Lines without a plausible word are dropped first, so that they cannot link two paragraphs."""
-    built = build_lines(lines, [size], alphabet, settings)
-    if not (kept := [index for index, line in enumerate(built) if line.words]):
-        return Page((), *size)
-    lines = lines[kept]
-    paragraphs = reading_order(lines.curves, group(lines))
-    return Page(tuple(build_paragraph([built[kept[i]] for i in own], lines.curves[own]) for own in paragraphs), *size)
+def build_page(lines: TextLines, built: Built, size: tuple[int, int], group: Group) -> Page:
+    """From lines and what `build_lines` made of them. Those without a word are set aside as unread first, so that
+    they cannot link two paragraphs.
+    """
+    read = np.array([bool(line.polygon) for line in built.lines], bool)
+    unread = (*built.dropped, *line_polygons(lines[~read & (lines.scores > MIN_UNREAD_SCORE)], size))
+    if not read.any():
+        return Page((), *size, unread=unread)
+    lines, kept = lines[read], [line for line in built.lines if line.polygon]
+    order = reading_order(lines.curves, group(lines))
+    return Page(
+        tuple(build_paragraph([kept[i] for i in own], lines.curves[own]) for own in order), *size, unread=unread
+    )
+
+
+def outline_page(lines: TextLines, size: tuple[int, int], group: Group) -> Page:
+    """Lines without words, each with the detector's outline and score."""
+    lines = lines[lines.scores > MIN_OUTLINE_SCORE]
+    fields = zip(
+        line_polygons(lines, size), lines.scores.astype(float).round(4).tolist(), lines.vertical.tolist(), strict=True
+    )
+    return build_page(
+        lines, Built([Line(polygon, score, (), vertical) for polygon, score, vertical in fields], []), size, group
+    )
 
 
 def build_paragraph(lines: list[Line], curves: Array) -> Paragraph:

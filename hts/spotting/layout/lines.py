@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,24 +21,33 @@ MAX_STRAIGHT_BOW = 0.1  # In line heights. A line that strays less from its chor
 MAX_POINTS_PER_SIDE = 12
 
 
+class Built(NamedTuple):
+    lines: list[Line]  # One for each that was given, less the words that are left out, or EMPTY.
+    dropped: list[Polygon]  # Of the words that are left out of lines that keep others.
+
+
 def build_lines(
-    lines: TextLines, sizes: Sequence[tuple[int, int]], alphabet: Alphabet, settings: Settings
-) -> list[Line]:
-    """A Line for each of the lines, less its implausible words, or EMPTY. `sizes` are the images' (width, height)."""
+    lines: TextLines,
+    sizes: Sequence[tuple[int, int]],
+    alphabet: Alphabet,
+    settings: Settings,
+    min_score: float | None = None,
+) -> Built:
+    """`sizes` are the images' widths and heights. `min_score` replaces the settings' choice of words."""
     built, scripts = [EMPTY] * len(lines), scripts_of(alphabet)
     if not len(lines) or not len((words := cut_words(lines.readings, scripts)).starts):
-        return built
-    scores, kept = score_words(words, lines, settings)
-    if not len(kept):
-        return built
+        return Built(built, [])
+    scores, is_kept = score_words(words, lines, settings, min_score)
+    if not len(kept := np.flatnonzero(is_kept)):
+        return Built(built, [])
     owners, scores = words.lines[kept], scores[kept]
+    dropped = np.flatnonzero(~is_kept & np.isin(words.lines, owners))
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))  # Of each line's kept words.
 
-    # Outline all the characters, then the kept words, then their lines, in one go.
+    # Outline all the characters, then the kept words, their lines and the dropped words, in one go.
     outlines = _union(words.outlines, words.starts)
-    letters = _enclosing(words, outlines, lines.curves, settings.char_margin)
-    boxes = np.vstack([letters, outlines[kept], _union(outlines[kept], firsts)])
-    line = np.concatenate([words.lines.repeat(words.lengths), owners, owners[firsts]])
+    boxes = np.vstack([words.boxes, outlines[kept], _union(outlines[kept], firsts), outlines[dropped]])
+    line = np.concatenate([words.lines.repeat(words.lengths), owners, owners[firsts], words.lines[dropped]])
     counts = np.where(np.arange(len(line)) < len(words.boxes), 2, _points_per_side(lines.curves)[line])
     vertical, limits = lines.vertical, np.array(sizes)[lines.image_ids]
     polygons = iter(_polygons(lines.curves[line], boxes, counts, vertical[line], limits[line]))
@@ -48,16 +58,13 @@ def build_lines(
     products = np.multiply.reduceat(scores, firsts).round(4).tolist()
     for (start, stop), product in zip(itertools.pairwise([*firsts.tolist(), len(kept)]), products, strict=True):
         built[owners[start]] = Line(next(polygons), product, all_words[start:stop], bool(vertical[owners[start]]))
-    return built
+    return Built(built, list(polygons))
 
 
-def _enclosing(words: Words, outlines: Array, curves: Array, margin: float) -> Array:
-    """The letters' boxes (K, 4), grown by `margin` as far as their words' `outlines` (W, 4) allow."""
-    length, height = bezier.size(curves)
-    step = margin * (outlines[:, 3:] - outlines[:, 1:2]) * np.c_[height / length, np.ones(len(curves))][words.lines]
-    step, outlines = (x.repeat(words.lengths, 0) for x in (step, outlines))
-    low, high = words.boxes[:, :2], words.boxes[:, 2:]
-    return np.hstack([low - (low - outlines[:, :2]).clip(0, step), high + (outlines[:, 2:] - high).clip(0, step)])
+def line_polygons(lines: TextLines, size: tuple[int, int]) -> list[Polygon]:
+    """The detector's own outlines, in an image of `size` (width, height)."""
+    whole, sizes = np.tile([0.0, 0, 1, 1], (len(lines), 1)), np.tile(size, (len(lines), 1))
+    return _polygons(lines.curves, whole, _points_per_side(lines.curves), lines.vertical, sizes)
 
 
 def _spell(words: Words, image_ids: Array, scripts: Scripts) -> str:

@@ -36,13 +36,16 @@ def evidence(words: Words, lines: TextLines) -> Array:
     return np.stack([np.ones(len(logs)), *logits, 1 / words.lengths, clarity, clarity / words.lengths], 1)
 
 
-def score_words(words: Words, lines: TextLines, settings: Settings) -> tuple[Array, Array]:
-    """Each word's score (W,), and the indices of those that are plausible."""
+def score_words(words: Words, lines: TextLines, settings: Settings, min_score: float | None) -> tuple[Array, Array]:
+    """Each word's score (W,), and which are kept (W,): those that are plausible, or else that reach `min_score`."""
     scores = plausibility = logistic(evidence(words, lines) @ settings.calibration)
-    if (unknown := words.unknown_share()).any():
+    unknown = words.unknown_share()
+    if min_score is not None:
+        return scores, (unknown < MAX_UNKNOWN_SHARE) & (scores.round(4) >= min_score)
+    if unknown.any():
         excused = words._replace(scores=np.where(words.classes == UNKNOWN, EXCUSED_SCORE, words.scores))
         lenient = logistic(evidence(excused, lines) @ settings.calibration)
         plausibility = np.where(unknown <= MAX_EXCUSED_SHARE, lenient, scores)
     kept = (unknown < MAX_UNKNOWN_SHARE) & (plausibility >= settings.min_word_score)
     line_kept = np.bincount(words.lines, kept & (plausibility >= settings.min_best_word_score)) > 0
-    return scores, np.flatnonzero(kept & line_kept[words.lines])
+    return scores, kept & line_kept[words.lines]

@@ -12,16 +12,25 @@ from hts.spotting.engine import Engine
 from hts.spotting.recognition.draft import draft
 from hts.spotting.recognition.language_model import LanguageModel
 from hts.spotting.recognition.rescoring import Rescorer
+from hts.spotting.recognition.restriction import Restriction
 from hts.spotting.recognition.scripts import scripts_of
 from hts.structures import Reading
 
 
 class DraftRecognizer:
-    """A `Recognizer` around the networks "encoder" and "decoder"."""
+    """A `Recognizer` around the networks "encoder" and "decoder". It reads only `characters`, if given."""
 
     crop_height = CROP_HEIGHT
 
-    def __init__(self, engine: Engine, alphabet: Alphabet, language_model: LanguageModel | None = None) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        alphabet: Alphabet,
+        language_model: LanguageModel | None = None,
+        characters: str | None = None,
+    ) -> None:
+        self._restriction = None if characters is None else Restriction(alphabet, characters)
+        alphabet = self._restriction.alphabet if self._restriction else alphabet
         self.engine, self.alphabet, self._scripts = engine, alphabet, scripts_of(alphabet)
         self._rescorer = Rescorer(language_model, self._scripts) if language_model else None
 
@@ -37,13 +46,14 @@ class DraftRecognizer:
         log_probs, boxes, outlines = self.engine.run(
             "decoder", features, frame_log_probs[rows, frames], frames, previous
         )
+        log_probs = self._restriction.apply(log_probs) if self._restriction else log_probs
         live = np.arange(frames.shape[1]) < counts[:, None]
         classes = np.where(live, log_probs.argmax(-1), SPACE)
         scores = np.exp(np.take_along_axis(log_probs, classes[..., None], -1)[..., 0])
 
         self._scripts.unmix(log_probs, classes, scores)
         if self._rescorer:
-            self._rescorer.rescore(log_probs, classes, scores)
+            self._rescorer.rescore(crops, log_probs, classes, scores)
         _charge_gaps_to_letters(classes, scores, live)
         return [
             Reading(classes[row, kept], scores[row, kept], boxes[row, kept], outlines[row, kept])

@@ -78,8 +78,11 @@ class LanguageModel:
         np.savez(buffer := io.BytesIO(), **arrays)
         return buffer.getvalue()
 
-    def weights(self, spellings: Array, script: str = LATIN) -> Array:
-        """What each of the spellings (K, L) multiplies the recognizer's probability of it by: (K,)."""
+    def weights(self, spellings: Array, script: str = LATIN, known_only: Array | bool = False) -> Array:
+        """What each of the spellings (K, L) multiplies the recognizer's probability of it by: (K,).
+
+        Those marked in `known_only` (K,) get no credit for being spelt like words, unless they are words.
+        """
         table = self.tables[script]
         # Close the gaps that deletions leave, and set aside what is not all letters.
         words = np.take_along_axis(spellings, np.argsort(spellings == NOTHING, 1, kind="stable"), 1)
@@ -88,7 +91,7 @@ class LanguageModel:
         words = words * all_letters[:, None]
 
         codes, within = ngrams(words, script)
-        probs = np.exp(-LOG_STEP * (table.letters[codes] * within).sum(1))
+        probs = np.exp(-LOG_STEP * (table.letters[codes] * within).sum(1)) * np.logical_not(known_only)
         keys = fingerprints(words)
         at = table.known.searchsorted(keys).clip(max=len(table.known) - 1)
         probs += np.exp(-LOG_STEP * table.shares[at]) * (table.known[at] == keys)

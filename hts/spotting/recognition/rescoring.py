@@ -11,7 +11,9 @@ import numpy as np
 
 from hts.alphabet import SPACE
 from hts.arrays import Array
+from hts.geometry.images import clarity
 from hts.spotting.recognition.language_model import (
+    DIGIT,
     MAX_WORD_LENGTH,
     MIN_RATIO,
     NOTHING,
@@ -26,6 +28,9 @@ MAX_DOUBTFUL_PROB = 0.95  # A word whose symbols are likelier than this is left 
 MIN_MARK_PROB = 0.8  # A punctuation mark this likely ends a word.
 MIN_SYMBOL_PROB = 2e-3  # For a symbol to be tried at a position.
 MAX_SPELLINGS, MIN_SPELLING_RATIO = 256, 1e-4  # Tried for a word; the ratio is to the likeliest one's probability.
+# In a crop of this clarity, what the recognizer reads is likely to be so, however odd. There only a known word may
+# replace it, and nothing with a digit in it is touched.
+MIN_CLEAN_CLARITY = 0.55
 DELETION_WEIGHT = 0.5  # For each letter that a spelling leaves out: ink is seldom there for nothing.
 
 
@@ -35,6 +40,7 @@ class _Word(NamedTuple):
     symbol_probs: Array  # (length, S).
     spellings: Array  # (K, length) symbols.
     probs: Array  # (K,), by the recognizer alone.
+    clean: bool
 
 
 def likeliest_spellings(symbol_probs: Array) -> tuple[Array, Array]:
@@ -60,21 +66,26 @@ class Rescorer:
         self._symbols = np.full(scripts.writable.shape, -1)
         for row, script, spelling in zip(self._symbols, SCRIPTS, scripts.spellings, strict=True):
             row[list(spelling)] = [symbol(character, script) for character in spelling.values()]
+        self._symbols[:, SPACE] = -1
         self._members = (self._symbols[..., None] == np.arange(OTHER + 1)).astype(np.float32)
 
-    def rescore(self, log_probs: Array, classes: Array, scores: Array) -> None:
-        """Change, in place, the doubtful words among `classes` and `scores` (B, L), which are padded with spaces."""
-        for script, words in self._doubtful_words(log_probs, classes, scores).items():
+    def rescore(self, crops: Array, log_probs: Array, classes: Array, scores: Array) -> None:
+        """Change, in place, the doubtful words among `classes` and `scores` (B, L), which are padded with spaces.
+
+        They were read from the uint8 `crops` (B, H, W), with the `log_probs` (B, L, C).
+        """
+        for script, words in self._doubtful_words(crops, log_probs, classes, scores).items():
             # Weigh all the words' spellings in one call, which costs hardly more than one word's.
             ends = np.cumsum([0, *(len(word.probs) for word in words)]).tolist()
             together = np.full((ends[-1], max(len(word.class_probs) for word in words)), NOTHING, np.uint8)
             for word, (first, last) in zip(words, itertools.pairwise(ends), strict=True):
                 together[first:last, : word.spellings.shape[1]] = word.spellings
-            weights = np.split(self.model.weights(together, SCRIPTS[script]), ends[1:-1])
+            known_only = np.repeat([word.clean for word in words], np.diff(ends))
+            weights = np.split(self.model.weights(together, SCRIPTS[script], known_only), ends[1:-1])
             for word, own in zip(words, weights, strict=True):
                 classes[word.place], scores[word.place] = _choose(word, own, self._symbols[script])
 
-    def _doubtful_words(self, log_probs: Array, classes: Array, scores: Array) -> dict[int, list[_Word]]:
+    def _doubtful_words(self, crops: Array, log_probs: Array, classes: Array, scores: Array) -> dict[int, list[_Word]]:
         """By the index of their script."""
         marks = (classes > SPACE) & (self._symbols[0, classes] == NOTHING) & (scores > MIN_MARK_PROB)
         rows, starts, stops = runs_of((classes != SPACE) & ~marks)
@@ -93,10 +104,13 @@ class Rescorer:
             script = next((script for script in rankings[row] if symbols[script].min() >= 0), None)
             if script is None or SCRIPTS[script] not in self.model.tables or symbols[script].max() == OTHER:
                 continue
+            clean = clarity(crops[row]) > MIN_CLEAN_CLARITY
+            if clean and DIGIT in symbols[script]:
+                continue
             class_probs = np.exp(log_probs[place])
             symbol_probs = class_probs @ self._members[script]
             if symbol_probs.max(1).prod() < MAX_DOUBTFUL_PROB:  # Else the doubt is of case, accents, marks or digits.
-                found[script].append(_Word(place, class_probs, symbol_probs, *likeliest_spellings(symbol_probs)))
+                found[script].append(_Word(place, class_probs, symbol_probs, *likeliest_spellings(symbol_probs), clean))
         return found
 
 
