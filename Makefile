@@ -1,7 +1,7 @@
 PYTHON ?= python3
 ENV := .env/bin
 
-.PHONY: demo env assets lint test
+.PHONY: demo env assets lint test test-minimum
 
 # Install HTS without PyTorch, and read the example image.
 demo:
@@ -31,3 +31,11 @@ lint: env
 
 test: lint
 	$(ENV)/python -m pytest
+
+# Install the lowest versions that pyproject.toml allows, and test what needs nothing more.
+test-minimum:
+	$(PYTHON) -m venv --clear build/minimum
+	$(PYTHON) -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
+		| sed 's/>=/==/' > build/minimum/floors.txt
+	build/minimum/bin/pip install -q -r build/minimum/floors.txt pytest
+	build/minimum/bin/python -m pytest tests/test_stages.py tests/test_pdf.py tests/test_reading_options.py

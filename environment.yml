@@ -9,4 +9,5 @@ dependencies:
   - pytorch 2.10.* cpu*
   - timm
   - poppler  # The tests read the PDF output with pdftotext.
+  - ghostscript  # And make PDF/A with OCRmyPDF.
   - pip

@@ -75,6 +75,8 @@ def score_protocols(folder: Path, records: list[Entry], pages: list[hts.Page]) -
         for lexicon in LEXICONS[benchmark]:
             [scores] = evaluate_icdar(folder / "gt.json.gz", result, benchmark, mode, lexicon, clean=clean).values()
             found[f"{mode}{' --clean' * clean} {lexicon}"] = 100 * scores["E2E-Fscore"]
+            if (mode, clean, lexicon) == ("word-spotting", False, None):
+                found["detection"] = 100 * scores["Det-Fscore"]
     return found
 
 

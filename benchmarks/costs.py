@@ -23,7 +23,7 @@ from benchmarks.peers import rapidocr
 from benchmarks.speed import COMMAND, seconds
 from hts.io.formats import FORMATS
 from hts.io.images import expand, load_image
-from hts.io.text_layer import Sheet
+from hts.io.pdf.text_layer import Sheet
 
 # Without this package's imports, which would count against the peer.
 PEER = """
@@ -92,7 +92,7 @@ def outputs(spotter: hts.Spotter, folder: Path) -> None:
     images = list(map(load_image, list(expand(folder))[:8]))
     pages = list(map(spotter, images))
     jobs: dict[str, Callable[[], object]] = {name: partial(hts.write, pages, io.BytesIO(), name) for name in FORMATS}
-    jobs["pdf"] = lambda: [Sheet(page, 1, 14_400).text({" ": 1}) for page in pages]
+    jobs["pdf"] = lambda: [Sheet(page, None).layer({" ": 1}) for page in pages]
     jobs["draw"] = lambda: list(map(hts.Page.draw, pages, images))
     spotting = median_ms(lambda: list(map(spotter, images)), 1)
     shares = ", ".join(f"{name} {median_ms(job) / spotting:.0%}" for name, job in jobs.items())

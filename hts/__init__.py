@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from hts.io.formats import write
     from hts.spotter import Spotter, spot
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Char",
     "Error",

@@ -125,6 +125,7 @@ class Page:
     source: str | None = None
     index: int = 0
     unread: tuple[Polygon, ...] = ()
+    dpi: tuple[float, float] | None = field(default=None, compare=False)  # Across and down, where the file says.
     _draw: ClassVar[Callable[..., "Image"]]  # The package sets it, so that this module need not import `hts.io`.
 
     @property
@@ -170,7 +171,7 @@ class Page:
     def to_dict(self) -> dict[str, Any]:
         """The page as JSON values; `from_dict` gives it back."""
         head = {"format_version": FORMAT_VERSION, "source": self.source, "index": self.index}
-        size = {"width": self.width, "height": self.height}
+        size = {"width": self.width, "height": self.height, "dpi": list(self.dpi) if self.dpi else None}
         paragraphs = [_to_dict(paragraph, 0) for paragraph in self.paragraphs]
         return {
             **head,
@@ -185,8 +186,9 @@ class Page:
             if data["format_version"] != FORMAT_VERSION:
                 raise Error(f"result format {data['format_version']!r} is unknown to this release of HTS")
             paragraphs = tuple(_from_dict(paragraph, 0) for paragraph in data["paragraphs"])
+            dpi = (data["dpi"][0], data["dpi"][1]) if data.get("dpi") else None
             unread = tuple(tuple((x, y) for x, y in polygon) for polygon in data.get("unread", ()))
-            return cls(paragraphs, data["width"], data["height"], data["source"], data["index"], unread)
+            return cls(paragraphs, data["width"], data["height"], data["source"], data["index"], unread, dpi)
         except (KeyError, TypeError, ValueError) as error:
             raise Error(f"not the result of Page.to_dict: {error!r}") from error
 

@@ -15,6 +15,7 @@ from hts.data.hiertext import parse
 from hts.evaluation.entries import words_of
 from hts.geometry import bezier, polygons
 from hts.io.documents import read_json
+from hts.io.icdar import read_words
 
 TEXTS = ["Café", 'a,"b",c', "1,000", "it's"]
 BOXES = [box(10, 5 + 40 * i, 90, 25 + 40 * i) for i in range(4)]
@@ -76,9 +77,10 @@ def test_every_format_gives_the_same_words_however_it_was_saved(convert, kind, n
     assert sorted(line.text for line in parse(record).lines) == sorted(TEXTS)
 
 
-def test_total_texts_matlab_files(convert, tmp_path):
+@pytest.mark.parametrize("key", ["polygt", "gt"])
+def test_total_texts_matlab_files(convert, tmp_path, key):
     rows = [["x:", np.array(v)[:, 0], "y:", np.array(v)[:, 1], t, "h"] for t, v in [*WORDS, ("#", box(0, 0, 5, 5))]]
-    scipy.io.savemat(tmp_path / "poly_gt_é.mat", {"polygt": np.array(rows, object)})
+    scipy.io.savemat(tmp_path / "poly_gt_é.mat", {key: np.array(rows, object)})
     [record] = convert("totaltext", "poly_gt_é.mat", None)
     assert [word["text"] for word in words_of(record)] == [*TEXTS, ""]
 
@@ -180,3 +182,79 @@ def test_total_text_gets_its_lines_and_paragraphs(tmp_path):
     first, second = Dataset(tmp_path / "set").records()
     assert [(line.text, line.paragraph) for line in parse(first).lines] == list(zip(TEXTS, [0, 1, 1, 1], strict=True))
     assert len(parse(first).ignored) > 0 and second["image_id"] == "img12"
+
+
+def comma_row(text, vertices=BOXES[0]):
+    return ",".join([*map(str, flat(vertices)), text])
+
+
+@pytest.mark.parametrize(
+    ("kind", "texts", "expected"),
+    [
+        ("icdar", ["Exit,,", "1,000,", "a,b,c", "###,,"], ["Exit", "1,000", "a,b,c", ""]),
+        ("icdar", ["Exit,", '"a, b",'], ["Exit", "a, b"]),
+        ("icdar", ["Hello,", "world", "again,"], ["Hello,", "world", "again,"]),
+        ("icdar", ["Hello,"], ["Hello,"]),
+        ("icdar", ["Latin,Exit", "Symbols,1,000", "None,###"], ["Exit", "1,000", ""]),
+        ("icdar", ["Latin,Quarter", "Exit"], ["Latin,Quarter", "Exit"]),
+        ("icdar", ["####Exit", "#######"], ["Exit", ""]),
+        ("totaltext", ["####Exit", "####12,345,678", "#######"], ["Exit", "12,345,678", ""]),
+        ("totaltext", ["Exit,,", "1,000,", "#,,"], ["Exit", "1,000", ""]),
+        ("totaltext", ["1,250", "3,50", '"1,250,000"', "1996"], ["1,250", "3,50", "1,250,000", "1996"]),
+    ],
+)
+def test_other_tools_comma_rows_in_converting_and_in_scoring(convert, tmp_path, kind, texts, expected):
+    [record] = convert(kind, "gt_é.txt", "\n".join(map(comma_row, texts, BOXES)))
+    assert [(word["text"], word["vertices"]) for word in words_of(record)] == list(zip(expected, BOXES, strict=False))
+    scored = read_words(tmp_path / "gt_é.txt", 4 if kind == "icdar" else None)["é"]
+    assert [word["text"] * word["legible"] for word in scored] == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["1,250,000", "12,345,678", "1,234,567,890", "10,100,250.50", "200,2,3", "1,100,200,300,400"]
+)
+def test_a_number_with_commas_is_never_taken_for_a_point(convert, capsys, text):
+    assert convert("totaltext", "é.txt", comma_row(text)) is None
+    assert "put the text in double quotes" in capsys.readouterr().err
+
+
+def test_two_rows_that_end_in_a_comma_are_ambiguous(convert, capsys):
+    assert convert("icdar", "gt_é.txt", "\n".join(map(comma_row, ["Hello,", "world,"], BOXES))) is None
+    assert "gt_é.txt:1: its last ',' may be text, or a spreadsheet's padding" in capsys.readouterr().err
+
+
+def test_ppocrlabels_placeholders_are_not_text(convert):
+    words = [
+        {"transcription": text, "points": BOXES[0]} for text in ("TEMPORARY", "NULL", "待识别", "无法识别", "Exit")
+    ]
+    [record] = convert("paddleocr", "Label.txt", f"é.png\t{json.dumps(words)}\t\t")
+    assert [word["text"] for word in words_of(record) if word["legible"]] == ["Exit"]
+
+
+@pytest.mark.parametrize("header", ["", "image\ttext\n"])
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (['"a, b"', "Exit"], ["a, b", "Exit"]),
+        (['"Open"', '"Exit"'], ["Open", "Exit"]),
+        (['"Open"', 'a 6" nail'], ['"Open"', 'a 6" nail']),
+        (['"""Open"""', "Exit\t\t"], ['"Open"', "Exit"]),
+        (['"Open"', "Exit"], "may be part of the text or not"),
+        (["Open\t0.98", "Exit\t0.5"], "columns"),
+    ],
+)
+def test_cells_after_a_tab(convert, tmp_path, capsys, header, cells, expected):
+    Image.new("RGB", (60, 20)).save(tmp_path / "b.png")
+    records = convert("crops", "gt.tsv", f"{header}é.png\t{cells[0]}\nb.png\t{cells[1]}")
+    if isinstance(expected, str):
+        assert records is None and expected in capsys.readouterr().err
+    else:
+        assert [words_of(record)[0]["text"] for record in records] == expected
+
+
+def test_a_padded_list_of_crops(convert, tmp_path):
+    Image.new("RGB", (60, 20)).save(tmp_path / "b.png")
+    assert [words_of(record)[0]["text"] for record in convert("crops", "gt.csv", "é.png,Open,,\nb.png,a,b,")] == [
+        "Open",
+        "a,b",
+    ]

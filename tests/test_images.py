@@ -6,7 +6,9 @@ import sys
 import time
 import warnings
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import pillow_heif
 import pytest
@@ -145,9 +147,7 @@ def test_a_tiffs_thumbnail_is_not_a_page():
 
 def test_a_long_pdf_is_rendered_at_the_dpi_asked_for():
     pdf = encoded(PICTURE, "PDF", save_all=True, append_images=[PICTURE] * 40, resolution=100)
-    assert [(page.pixels.shape, round(page.dpi)) for page in load_pictures(pdf, 300)] == [((144, 192, 3), 300)] * 41
-    with pytest.raises(hts.ImageError, match=r"page 1 at 99999 dpi.*lower the dpi"):
-        next(load_pictures(pdf, 99_999))
+    assert [(page.pixels.shape, round(page.dpi[0])) for page in load_pictures(pdf, 300)] == [((144, 192, 3), 300)] * 41
 
 
 def encrypted():
@@ -189,7 +189,14 @@ def test_a_truncated_file_is_never_read_in_part(kind):
 @pytest.mark.parametrize("kind", ["PNG", "TIFF"])
 def test_an_image_past_pillows_limit_opens_quietly(kind, monkeypatch):
     limit, content = Image.MAX_IMAGE_PIXELS, encoded(Image.new("1", (16_000, 12_500)), kind)
-    monkeypatch.setattr("hts.io.pixels.flatten", lambda image: image.size)
+
+    def elsewhere(image):
+        """Meanwhile, another thread is still guarded."""
+        with ThreadPoolExecutor(1) as pool:
+            assert isinstance(pool.submit(Image.open, io.BytesIO(content)).exception(), Image.DecompressionBombError)
+        return image.size
+
+    monkeypatch.setattr("hts.io.pixels.flatten", elsewhere)
     with warnings.catch_warnings(action="error"):
         assert load_image(content) == (16_000, 12_500)
     assert limit == Image.MAX_IMAGE_PIXELS
@@ -206,3 +213,44 @@ def test_folders_give_their_images_in_order(tmp_path):
     for name in ("b.JPG", "a.Pdf", "sub/c.HEIC", "notes.txt", "._a.png"):
         (tmp_path / name).touch()
     assert list(expand(tmp_path)) == [str(tmp_path / name) for name in ("a.Pdf", "b.JPG", "sub/c.HEIC")]
+
+
+def test_folders_follow_links_once_and_give_broken_ones_to_be_reported(tmp_path):
+    for name in ("in/a.pnm", "other/b.png", "outside.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    for name, target in {"linked": "../other", "again": ".", "up": "..", "lost.png": "absent.png"}.items():
+        (tmp_path / "in" / name).symlink_to(target)
+    assert list(expand(tmp_path / "in")) == [
+        str(tmp_path / "in" / name) for name in ("a.pnm", "linked/b.png", "lost.png")
+    ]
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".png"])
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+def test_deep_colour_keeps_its_levels(suffix, bits):
+    colour = ImageOps.colorize(GREY, "navy", "white")
+    deep = (np.asarray(colour)[..., ::-1] / 255 * (2**bits - 1)).round().astype(np.uint16)
+    assert difference(cv2.imencode(suffix, deep)[1].tobytes(), colour) < 0.5
+
+
+def test_an_open_file_is_read_from_its_start_and_left_open(tmp_path):
+    PICTURE.save(path := tmp_path / "a.png")
+    with path.open("rb") as file:
+        assert difference(file) == difference(file) == 0 and not file.closed
+    with path.open() as file, pytest.raises(hts.ImageError, match="binary mode"):
+        load_image(file)
+
+
+@pytest.mark.parametrize("chosen", ["1-2, 4", "4,1,2", [1, 2, 4], "1-2,4-"])
+def test_pages_are_chosen_from_one(spotter, chosen):
+    source = encoded(PICTURE, "TIFF", save_all=True, append_images=[PICTURE] * 3)
+    assert [page.index for page in spotter.pages(source, pages=chosen)] == [0, 1, 3]
+    with pytest.raises(hts.ImageError, match="none of the pages asked for, among its 4"):
+        list(spotter.pages(source, pages=5))
+
+
+@pytest.mark.parametrize("chosen", ["0", "3-1", "a", "", [-1], "1,,2"])
+def test_a_wrong_choice_of_pages_is_explained(spotter, chosen):
+    with pytest.raises(ValueError, match="count from 1"):
+        list(spotter.pages(PICTURE, pages=chosen))

@@ -18,6 +18,7 @@ from PIL import Image, ImageDraw
 from pycocotools.coco import COCO
 
 import hts
+from examples.score_coco import score_coco
 from hts.io.images import load_image
 
 ROWS = ['<b>&" (a) \\n', "naïve Ω € 𝔸 rows", "the third row of words", "and one more to end on"]
@@ -103,7 +104,9 @@ def test_a_pdf_shows_its_pictures_without_loss_at_their_own_size(tmp_path):
     assert [page.get_width() for page in document] == [300, 300, 144]
     assert document[0].get_textpage().get_text_bounded().split() == " ".join(ROWS).split()
     for page, expected in zip(list(document)[:2], (noise, noise[..., 0]), strict=True):
-        assert np.array_equal(next(page.get_objects()).get_bitmap().to_pil(), expected)
+        assert np.array_equal(
+            next(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])).get_bitmap().to_pil(), expected
+        )
     assert jpeg.read_bytes() in stream.getvalue()
 
 
@@ -151,3 +154,27 @@ def test_a_page_prints_briefly(spotter):
     assert (
         shown.startswith("Page(source='a.jpg', size=1100x700, paragraphs=") and "HARBOUR" in shown and len(shown) < 220
     )
+
+
+@pytest.mark.parametrize("degrees", [0, 4, -4, 90, 184, 266])
+def test_hocr_gives_the_baseline_the_angle_and_the_resolution(degrees):
+    page = replace(page_of(["the third row"], degrees), dpi=(204, 98))
+    hts.write(page, stream := io.BytesIO(), "hocr")
+    root = ElementTree.fromstring(stream.getvalue())
+    assert "scan_res 204 98" in root.find(".//*[@class='ocr_page']").get("title")
+    title = dict(part.split(" ", 1) for part in root.find(".//*[@class='ocr_line']").get("title").split("; "))
+    quarters, (slope, offset) = round(degrees / 90), map(float, title["baseline"].split())
+    assert int(title.get("textangle", 0)) == -90 * quarters % 360
+    box = np.reshape(title["bbox"].split(), (2, 2)).astype(float) @ [1, 1j] / 1j**quarters
+    for foot in (complex(*char.polygon[-1]) / 1j**quarters for char in page.chars):
+        assert box.imag.max() + offset + slope * (foot.real - box.real.min()) == pytest.approx(foot.imag, abs=0.6)
+
+
+def test_the_coco_example_scores_against_a_truth_with_its_own_ids(tmp_path):
+    pages = [page_of(ROWS, source="in/a.png"), page_of(ROWS[:2], source="in/b.png")]
+    hts.write(pages, tmp_path / "result.json", "coco")
+    hts.write(pages[::-1], tmp_path / "truth.json", "coco")
+    truth = json.loads((tmp_path / "truth.json").read_bytes().replace(b"in/", b""))
+    truth["annotations"] = [x | {"category_id": 9} for x in truth["annotations"] if x["category_id"] == 3]
+    (tmp_path / "truth.json").write_text(json.dumps(truth | {"categories": [{"id": 9, "name": "text"}]}))
+    assert score_coco(tmp_path / "truth.json", tmp_path / "result.json").stats[0] == pytest.approx(1)

@@ -116,3 +116,13 @@ def test_crops_are_read_and_scored_from_the_command_line(tmp_path, capsys):
     assert hts_command("spot", tmp_path, "--crops", "--format=json", "-o", result) == 0
     assert hts_command("eval", "--protocol=crops", "--gt", gt, "--result", result) == 0
     assert [row.split()[-1] for row in capsys.readouterr().out.splitlines()] == ["%", "100.0", "0.0"]
+
+
+def test_detection_in_word_spotting_excuses_only_what_is_illegible():
+    words = [
+        {"vertices": box(0, y, 50, y + 9), "text": text, "legible": text != "###"}
+        for y, text in ((0, "Exit"), (20, "12"), (40, "###"))
+    ]
+    truth, result = ({"annotations": [word_entry("a", own)]} for own in (words, words[:1]))
+    [found] = evaluate_icdar(truth, result, "totaltext", "word-spotting").values()
+    assert (found["Det-Recall"], found["E2E-Recall"]) == (0.5, 1)

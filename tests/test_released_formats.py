@@ -86,7 +86,7 @@ def test_a_result_opens_whole_and_its_vertical_lines_are_known(released):
     assert (
         json.loads(
             json.dumps(page.to_dict()),
-            object_hook=lambda x: {k: v for k, v in x.items() if k not in ("vertical", "unread")},
+            object_hook=lambda x: {k: v for k, v in x.items() if k not in ("vertical", "unread", "dpi")},
         )
         == saved
     )

@@ -1,5 +1,7 @@
 """HTS as a guest in a long-lived process, and as a command among others."""
 
+import json
+import os
 import pickle
 import shutil
 import signal
@@ -9,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import SIGN, encoded, render
+from conftest import ROOT, SIGN, encoded, render
 
 import hts
 from hts.runtime.cores import available_cores
@@ -45,7 +47,8 @@ assert state() == before and all(page.words for page in pages)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-def test_ctrl_c_ends_quietly_and_keeps_the_earlier_result(tmp_path):
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_quietly_and_keeps_the_earlier_result(tmp_path, sent):
     (result := tmp_path / "out.txt").write_text("earlier")
     process = subprocess.Popen(
         [*COMMAND, *[SIGN] * 500, "-o", result],
@@ -54,8 +57,8 @@ def test_ctrl_c_ends_quietly_and_keeps_the_earlier_result(tmp_path):
     )
     while process.poll() is None and len(list(tmp_path.iterdir())) < 2:
         time.sleep(0.01)
-    process.send_signal(signal.SIGINT)
-    assert (process.communicate()[1], process.returncode) == (b"", 130)
+    process.send_signal(sent)
+    assert (process.communicate()[1], process.returncode) == (b"", 128 + sent)
     assert list(tmp_path.iterdir()) == [result] and result.read_text() == "earlier"
 
 
@@ -120,3 +123,25 @@ def test_the_default_threads_honour_a_cpu_quota(tmp_path, monkeypatch, files, co
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content + "\n")
     assert available_cores(tmp_path, tmp_path / "own") == cores
+
+
+def test_the_ray_example_on_a_local_cluster_of_two_workers(tmp_path):
+    (tmp_path / "in").mkdir()
+    for number in range(6):
+        render([(20, 20, f"Gate {number + 1}0")]).save(tmp_path / f"in/{number}.png")
+    (tmp_path / "in/bad.png").write_text("no picture")
+    program = f"""
+import ray
+from examples.ray_data import spot_all
+ray.init(address="local", num_cpus=3, include_dashboard=False, object_store_memory=10**8, _node_ip_address="127.0.0.1")
+spot_all({str(tmp_path / "in")!r}, {str(tmp_path / "out")!r}, workers=2)
+"""
+    environment = os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "PYTHONPATH": str(ROOT)}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True, timeout=240)
+    assert done.returncode == 0, done.stderr[-2000:]
+    rows = [json.loads(row) for file in (tmp_path / "out").iterdir() for row in file.read_text().splitlines()]
+    assert sorted(row["text"] for row in rows) == ["", *(f"Gate {number + 1}0" for number in range(6))]
+    assert [row["error"] for row in rows if row["path"].endswith("bad.png")] == [
+        "<bytes>: not an image in a known format"
+    ]
+    assert all(hts.Page.from_dict(json.loads(row["page"])).text == row["text"] for row in rows if row["text"])

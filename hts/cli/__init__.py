@@ -2,13 +2,29 @@
 
 import argparse
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import hts
 from hts.cli import convert, evaluate, export, spot, synth
 
 COMMANDS = {"spot": spot, "eval": evaluate, "convert": convert, "export": export, "synth": synth}
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """So that partial files are removed. Only the main thread gets signals."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -19,7 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
     args = parser.parse_args(arguments)
     try:
-        return int(COMMANDS[args.command].run(args))
+        with _unwinding_on_sigterm():
+            return int(COMMANDS[args.command].run(args))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or flushing at exit would complain.
         return 141

@@ -8,7 +8,7 @@ import numpy as np
 
 from hts.arrays import Array
 
-JOIN, SPLIT = 1.0, 2.0
+MAX_JOINED_GAP, MIN_SPLIT_GAP = 1.0, 2.0  # In text heights.
 
 
 def group_words(words: list[Array]) -> tuple[list[list[int]], list[Array]]:
@@ -26,7 +26,7 @@ def group_words(words: list[Array]) -> tuple[list[list[int]], list[Array]]:
     jump = (start - end[:, None]) / taller[..., None]  # [i, j]: from the end of i to the start of j.
     gap = (jump * direction[:, None]).sum(-1)
     aside = np.abs(jump[..., 0] * direction[:, None, 1] - jump[..., 1] * direction[:, None, 0])
-    follows = (gap > -0.5) & (gap < SPLIT) & (aside < 0.35) & (direction @ direction.T > 0.9)
+    follows = (gap > -0.5) & (gap < MIN_SPLIT_GAP) & (aside < 0.35) & (direction @ direction.T > 0.9)
     follows &= np.minimum(height[:, None], height) > 0.55 * taller
     follows &= (((start + end) - (start + end)[:, None]) * direction[:, None]).sum(-1) > 0
 
@@ -40,7 +40,7 @@ def group_words(words: list[Array]) -> tuple[list[list[int]], list[Array]]:
             continue
         ended.add(i)
         started.add(j)
-        if gap[i, j] < JOIN:
+        if gap[i, j] < MAX_JOINED_GAP:
             following[i] = j
         else:
             gaps.append(np.stack([sides[i, 0, -1], sides[j, 0, 0], sides[j, 1, 0], sides[i, 1, -1]]))

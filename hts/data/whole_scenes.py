@@ -1,4 +1,4 @@
-"""Batches for the Unified Detector, which looks at whole pictures."""
+"""Batches for the Unified Detector, which takes whole pictures."""
 
 from collections.abc import Sequence
 from random import Random

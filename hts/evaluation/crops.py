@@ -9,7 +9,7 @@ import numpy as np
 
 from hts.arrays import Array
 from hts.errors import Error, LabelError
-from hts.evaluation.entries import FARTHEST, blame, text_of
+from hts.evaluation.entries import MAX_COORDINATE, blame, text_of
 from hts.evaluation.hiertext import Scores, fold
 from hts.geometry.polygons import bounds, box_iou
 from hts.io.documents import read_json_rows
@@ -30,7 +30,7 @@ def from_row(row: dict[str, Any]) -> CropText:
         return CropText(text, None)
     boxes = np.array(row["char_boxes"], float).reshape(len(row["char_boxes"]), 4)
     boxed = text if len(boxes) == len(text) else "".join(text.split())
-    if len(boxes) != len(boxed) or not (np.abs(boxes) < FARTHEST).all():
+    if len(boxes) != len(boxed) or not (np.abs(boxes) < MAX_COORDINATE).all():
         raise ValueError(f"{text!r} needs {len(boxed)} char_boxes of four numbers each")
     return CropText(text, boxes[np.array([bool(fold(c)) for c in boxed], bool)])
 

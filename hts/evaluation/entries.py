@@ -13,7 +13,7 @@ from hts.errors import LabelError
 
 Entry = dict[str, Any]  # One image's item of "annotations".
 LEVELS = "word", "line", "paragraph"
-FARTHEST = 1e6  # No coordinate is this many pixels from the origin.
+MAX_COORDINATE = 1e6  # No coordinate is this many pixels from the origin.
 
 
 @contextmanager
@@ -54,8 +54,8 @@ def polygons_of(items: Sequence[Entry]) -> list[Array]:
         points = np.array([point for item in items for point in item["vertices"]], float).reshape(sum(counts), 2)
     except ValueError as error:
         raise ValueError("vertices must be pairs of numbers") from error
-    if not (np.abs(points) < FARTHEST).all():
-        raise ValueError(f"a coordinate is not a number between -{FARTHEST:.0f} and {FARTHEST:.0f}")
+    if not (np.abs(points) < MAX_COORDINATE).all():
+        raise ValueError(f"a coordinate is not a number between -{MAX_COORDINATE:.0f} and {MAX_COORDINATE:.0f}")
     return [points[start:stop] for start, stop in itertools.pairwise(itertools.accumulate(counts, initial=0))]
 
 

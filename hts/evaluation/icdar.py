@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -97,8 +97,13 @@ class Protocol:
     def score(self, pairs: Sequence[tuple[Entry, Entry]]) -> Scores:
         """Fractions such as "E2E-Fscore", under this protocol's name."""
         truths, predictions, found, right = map(sum, zip(*(self.count(*pair) for pair in pairs), strict=True))
+        counts = {"Det": (truths, predictions, found), "E2E": (truths, predictions, right)}
+        if self.mode == "word-spotting":  # Detection excuses only what is illegible, not what this mode leaves out.
+            detection = replace(self, mode="end-to-end", cleaned=False)
+            truths, predictions, found, _ = map(sum, zip(*(detection.count(*pair) for pair in pairs), strict=True))
+            counts["Det"] = truths, predictions, found
         scores = {}
-        for measure, hits in (("Det", found), ("E2E", right)):
+        for measure, (truths, predictions, hits) in counts.items():
             scores[f"{measure}-Precision"] = hits / max(predictions, 1)
             scores[f"{measure}-Recall"] = hits / max(truths, 1)
             scores[f"{measure}-Fscore"] = 2 * hits / max(truths + predictions, 1)

@@ -17,6 +17,7 @@ from hts.page import DRAWN, LEVELS, READINGS, Line, Page, Polygon
 
 Colour = tuple[int, int, int]
 Font = ImageFont.FreeTypeFont
+UNREAD_COLOUR = 230, 0, 0
 _SYSTEM_FONTS = "DejaVuSans.ttf", "Arial.ttf", "arial.ttf", "LiberationSans-Regular.ttf", "NotoSans-Regular.ttf"
 _PLAIN = {"£": "GBP", "€": "EUR", "ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "•": "*"}
 _PLAIN |= dict(zip("‘’“”„–—×·", '\'\'"""--x.', strict=True))
@@ -75,8 +76,12 @@ def draw_page(page: Page, pixels: Array, levels: Iterable[str] = DRAWN, reading:
             stroke = max(1, round(min(max(image.size) / 700, _height(line) / 12)))
             for char in line.chars * ("chars" in shown):
                 outline(char.polygon, (*colour, 110 if "words" in shown else 255), (stroke + 1) // 2)
-            for item in line.words * ("words" in shown) + (line,) * ("lines" in shown):
+            for item in line.words * ("words" in shown) + (line,) * ("lines" in shown or not line.words):
                 outline(item.polygon, colour, stroke)
+    for polygon in page.unread * bool(shown):  # Crossed out, so that they show without colour too.
+        stroke, half = max(1, round(max(image.size) / 900)), len(polygon) // 2
+        outline(polygon, UNREAD_COLOUR, stroke)
+        draw.line([polygon[0], polygon[half], polygon[half - 1], polygon[-1]], (*UNREAD_COLOUR, 140), stroke)
     if reading == "captions":
         _caption_all(page, draw)
     return _with_panel(page, image) if reading == "beside" else image
@@ -91,7 +96,7 @@ def _caption_all(page: Page, draw: ImageDraw.ImageDraw) -> None:
     for line in page.lines:
         ImageDraw.Draw(taken).polygon(line.polygon, 1)
     for index, paragraph in enumerate(page.paragraphs):
-        for line in paragraph.lines:
+        for line in (line for line in paragraph.lines if line.words):
             _caption(draw, taken, line, _colour(index, 0.57))
 
 
@@ -121,7 +126,7 @@ def _with_panel(page: Page, image: Image.Image) -> Image.Image:
                 points, text = [complex(*point) for point in word.polygon], _drawable(word.text)
                 half = len(points) // 2
                 along = (points[half - 1] + points[half] - points[0] - points[-1]) / 2
-                if len(text) > 2 and abs(along) < 0.6 * abs(points[-1] - points[0]):  # Stacked letters.
+                if line.vertical:
                     along = points[-1] - points[0]
                 font = _font(max(6, min(200, round(0.95 * _height(line)))))
                 mask = Image.new("L", (round(font.getlength(text)) + 2, round(1.3 * font.size)))

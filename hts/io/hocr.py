@@ -1,10 +1,12 @@
 """Pages as hOCR 1.2."""
 
+import cmath
 import math
 import re
 from collections.abc import Iterable, Iterator
 from html import escape
 
+from hts.io.directions import baseline_point, chord
 from hts.page import Char, Line, Page, Paragraph, Word
 
 HEAD = """<?xml version="1.0" encoding="UTF-8"?>
@@ -26,8 +28,8 @@ def _escape(text: str) -> str:
 
 
 def _bbox(item: Paragraph | Line | Word | Char) -> str:
-    xs, ys = zip(*item.polygon, strict=True)
-    return f"{int(min(xs))} {int(min(ys))} {math.ceil(max(xs))} {math.ceil(max(ys))}"
+    x0, y0, x1, y1 = item.bbox
+    return f"{int(x0)} {int(y0)} {math.ceil(x1)} {math.ceil(y1)}"
 
 
 def _shape(item: Paragraph | Line | Word) -> str:
@@ -43,12 +45,23 @@ def _word(word: Word, name: str) -> str:
     return f'<span class="ocrx_word" id="word_{name}" title="{title}">{chars}</span>'
 
 
+def _slant(line: Line) -> str:
+    """`textangle` is the nearest quarter turn, anticlockwise. In the line's box, once that is turned upright,
+    `baseline` is a slope and an offset from the bottom left.
+    """
+    quarters = round(cmath.phase(chord(line)) / (math.pi / 2))
+    along, foot = chord(line) / 1j**quarters, baseline_point(line) / 1j**quarters
+    x0, y0, x1, y1 = map(int, _bbox(line).split())
+    corners = complex(x0, y0) / 1j**quarters, complex(x1, y1) / 1j**quarters
+    left, bottom = min(z.real for z in corners), max(z.imag for z in corners)
+    slope = math.tan(cmath.phase(along))
+    angle = f"; textangle {-90 * quarters % 360}" * bool(quarters)
+    return f"; baseline {slope:.4f} {round(foot.imag + slope * (left - foot.real) - bottom)}{angle}"
+
+
 def _line(line: Line, name: str) -> str:
-    (x0, y0), (x1, y1) = line.polygon[0], line.polygon[len(line.polygon) // 2 - 1]
-    angle = 90 * round(math.degrees(math.atan2(y0 - y1, x1 - x0)) / 90) % 360
     words = " ".join(_word(word, f"{name}_{index}") for index, word in enumerate(line.words, 1))
-    title = _shape(line) + f"; textangle {angle}" * bool(angle)
-    return f'<span class="ocr_line" id="line_{name}" title="{title}">{words}</span>\n'
+    return f'<span class="ocr_line" id="line_{name}" title="{_shape(line)}{_slant(line)}">{words}</span>\n'
 
 
 def _paragraph(paragraph: Paragraph, name: str) -> str:
@@ -63,6 +76,8 @@ def hocr(pages: Iterable[Page]) -> Iterator[str]:
     yield HEAD
     for number, page in enumerate(pages):
         title = f"bbox 0 0 {page.width} {page.height}; ppageno {number}"
+        if page.dpi:
+            title += f"; scan_res {page.dpi[0]:.0f} {page.dpi[1]:.0f}"
         if page.source:  # Readers split a title at semicolons and quotes, so those are written as in a URL.
             name = re.sub('[;"]', lambda found: f"%{ord(found[0]):02X}", page.source)
             title = f'image "{name}"; {title}'

@@ -5,18 +5,21 @@ from PIL import Image
 
 from hts.arrays import Array
 
-MOST_PIXELS = 250_000_000
+MAX_PIXELS = 250_000_000
 _PILLOW_DEFAULT = 89_478_485
 _FULL_SCALES = 255, 1023, 4095, 16383, 65535  # Scanners keep 10 to 14 bits in a 16-bit file.
 _ACCEPTED = "uint8, or float from 0 to 1, shaped grey (H, W), RGB (H, W, 3) or RGBA (H, W, 4)"
 
 
-def check_size(width: int, height: int) -> None:
+def pixel_limit() -> int:
     """A program that has lowered Pillow's limit has lowered this one."""
     own = Image.MAX_IMAGE_PIXELS or _PILLOW_DEFAULT
-    limit = 2 * own if own < _PILLOW_DEFAULT else MOST_PIXELS
-    if width * height > limit:
-        raise ValueError(f"{width}x{height} is over the limit of {limit / 1e6:g} megapixels")
+    return 2 * own if own < _PILLOW_DEFAULT else MAX_PIXELS
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > pixel_limit():
+        raise ValueError(f"{width}x{height} is over the limit of {pixel_limit() / 1e6:g} megapixels")
     if not width * height:
         raise ValueError("the image has no pixels")
 
@@ -36,11 +39,11 @@ def from_array(array: Array) -> Array:
     return flatten(Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array))
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """Pillow would clip deep grey at 255."""
-    levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
+def eight_bit(deep: Array) -> Image.Image:
+    """Grey (H, W) or colour (H, W, C) of any depth. Pillow would clip the one, and keep only the other's high bytes."""
+    levels = np.nan_to_num(deep.astype(np.float32), posinf=0).clip(0)
     top = float(levels.max())
-    scales = (1, *_FULL_SCALES) if image.mode == "F" else _FULL_SCALES
+    scales = (1, *_FULL_SCALES) if deep.dtype.kind == "f" else _FULL_SCALES
     levels *= 255 / next((scale for scale in scales if top <= scale), top)
     return Image.fromarray(levels.round().astype(np.uint8))
 
@@ -56,7 +59,7 @@ def _ground(image: Image.Image) -> str:
 
 def flatten(image: Image.Image) -> Array:
     if image.mode.startswith("I") or image.mode == "F":
-        image = _eight_bit(image)
+        image = eight_bit(np.asarray(image))
     if image.has_transparency_data:
         image = (image.convert("LA") if image.mode == "La" else image).convert("RGBA")
         if image.getchannel("A").getextrema() != (255, 255):

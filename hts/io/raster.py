@@ -1,11 +1,14 @@
 """Image files, through Pillow, under HTS's limit on their size in place of Pillow's lower one."""
 
+import math
 import struct
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, BinaryIO
 
+import cv2
+import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from hts.arrays import Array
@@ -14,18 +17,33 @@ from hts.io import pixels
 _HEIC_BRANDS = b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx"
 _UNSAFE = {"EPS"}  # Pillow would run Ghostscript on it.
 _THUMBNAIL_OR_MASK = 0b101  # In a TIFF frame's NewSubfileType.
-_limit_lock = threading.Lock()
+MIN_DPI = 10  # A file that states less does not know.
+MIN_ASPECT, MAX_ASPECT = 1.05, 2.5  # Between its two resolutions, for its pixels to be oblong, as a fax's are.
+MAX_SHALLOW_HIGH_BYTE = 63  # In a 16-bit file that holds 14 bits or fewer.
+
+
+_decoding = ContextVar("decoding", default=False)
+_pillows_check = Image._decompression_bomb_check
+
+
+def _check_size(size: tuple[int, int], *arguments: Any, **options: Any) -> None:
+    if _decoding.get():
+        pixels.check_size(*size)
+    else:
+        _pillows_check(size, *arguments, **options)
+
+
+# Pillow's limit is one global. Raising it would leave other threads unguarded, so its check asks whose image it is.
+Image._decompression_bomb_check = _check_size
 
 
 @contextmanager
-def _raised_limit() -> Iterator[None]:
-    """Pillow's limit is one global, so it is raised only while an image above it is being decoded."""
-    with _limit_lock:
-        before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, pixels.MOST_PIXELS
-        try:
-            yield
-        finally:
-            Image.MAX_IMAGE_PIXELS = before
+def _own_limit() -> Iterator[None]:
+    token = _decoding.set(True)
+    try:
+        yield
+    finally:
+        _decoding.reset(token)
 
 
 def _plugins() -> Iterator[tuple[Any, Any]]:
@@ -37,6 +55,7 @@ def _plugins() -> Iterator[tuple[Any, Any]]:
         yield from (Image.OPEN[name] for name in names)
 
 
+@_own_limit()
 def identify(stream: BinaryIO, head: bytes) -> Image.Image | None:
     """The image whose file begins with `head`, with only its header read. `Image.open` would warn of a large one."""
     if head[4:8] == b"ftyp" and any(brand in head[8:40] for brand in _HEIC_BRANDS):
@@ -51,16 +70,11 @@ def identify(stream: BinaryIO, head: bytes) -> Image.Image | None:
         if not accept or accept(head[:16]) is True:
             try:
                 stream.seek(0)
-                try:
-                    return factory(stream, "")
-                except Image.DecompressionBombError:
-                    with _raised_limit():
-                        stream.seek(0)
-                        return factory(stream, "")
+                return factory(stream, "")
             except (SyntaxError, IndexError, TypeError, struct.error):
                 recognised = recognised or (accept and factory.format)
     if recognised:
-        raise ValueError(f"a truncated or damaged {recognised} file")
+        raise ValueError(f"a truncated or corrupt {recognised} file")
     return None
 
 
@@ -70,8 +84,9 @@ class Frames:
     A TIFF that its owner has moved past its first frame stands for the frame that it is at.
     """
 
-    def __init__(self, image: Image.Image) -> None:
-        self._image, self._frames = image, [image.tell()]
+    @_own_limit()
+    def __init__(self, image: Image.Image, stream: BinaryIO | None = None) -> None:
+        self._image, self._stream, self._frames = image, stream, [image.tell()]
         if image.format == "TIFF" and image.tell() == 0 and getattr(image, "n_frames", 1) > 1:
             self._frames = [frame for frame in range(getattr(image, "n_frames", 1)) if self._is_page(frame)] or [0]
 
@@ -82,16 +97,48 @@ class Frames:
     def __len__(self) -> int:
         return len(self._frames)
 
-    def render(self, index: int) -> tuple[Array, float | None]:
+    @_own_limit()
+    def render(self, index: int) -> tuple[Array, tuple[float, float] | None]:
         image = self._image
         if image.tell() != self._frames[index]:
             image.seek(self._frames[index])
         pixels.check_size(*image.size)
-        large = image.format == "TIFF" and image.width * image.height > (Image.MAX_IMAGE_PIXELS or pixels.MOST_PIXELS)
-        with _raised_limit() if large else nullcontext():
-            image.load()
-        dpi = float(image.info.get("dpi", (0,))[0])
-        with suppress(SyntaxError, struct.error):  # A viewer shows a photo whose EXIF is damaged.
-            if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-                image = ImageOps.exif_transpose(image)
-        return pixels.flatten(image), dpi if dpi >= 10 else None
+        deep = image.mode == "RGB" and any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
+        sideways = orientation_of(image) > 4 if image.format == "TIFF" else None  # Loading a TIFF also turns it.
+        image.load()
+        dpi, orientation = _dpi(image), orientation_of(image)
+        if deep and self._stream and np.max(image.getextrema()) <= MAX_SHALLOW_HIGH_BYTE:
+            image = self._all_bits(self._stream, image)
+        if orientation != 1:
+            image = ImageOps.exif_transpose(image)
+        return pixels.flatten(image), dpi[::-1] if dpi and (sideways or orientation > 4) else dpi
+
+    def _all_bits(self, stream: BinaryIO, image: Image.Image) -> Image.Image:
+        """Pillow keeps only the high bytes of 16-bit colour, and OpenCV all of it."""
+        stream.seek(0)
+        content, frame = np.frombuffer(stream.read(), np.uint8), image.tell()
+        decoded, frames = cv2.imdecodemulti(content, cv2.IMREAD_UNCHANGED, range=(frame, frame + 1))
+        if not decoded or frames[0].shape[1::-1] != image.size:
+            raise ValueError("its 16-bit colour cannot be decoded")
+        whole = pixels.eight_bit(frames[0][..., 2::-1])
+        whole.info = image.info
+        return whole
+
+
+def orientation_of(image: Image.Image) -> int:
+    """By EXIF, from 1 to 8. A viewer shows a photo whose EXIF is corrupt as it is stored."""
+    with suppress(SyntaxError, struct.error):
+        if (orientation := image.getexif().get(ExifTags.Base.Orientation, 1)) in range(1, 9):
+            return int(orientation)
+    return 1
+
+
+def _dpi(image: Image.Image) -> tuple[float, float] | None:
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    if not (across >= MIN_DPI and math.isfinite(across)):
+        return None
+    return (
+        (across, down)
+        if down >= MIN_DPI and MIN_ASPECT < max(across / down, down / across) < MAX_ASPECT
+        else (across, across)
+    )

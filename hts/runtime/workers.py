@@ -9,18 +9,38 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
+import cv2
+
+from hts.arrays import Array
 from hts.errors import ImageError
 from hts.io.images import Picture
 from hts.page import Page
-from hts.spotting.layout.assembly import crop_page
+from hts.spotting.layout.assembly import crop_page, rescaled
 from hts.spotting.pipeline import Pipeline
 
 MAX_SHARED_PIXELS = 25_000_000  # A larger picture, or batch of crops, is read alone, to bound the memory.
 MAX_CROPS_AT_ONCE = 512
 
 
-def _labelled(page: Page, picture: Picture) -> tuple[Page, Picture]:
-    return replace(page, source=picture.source, index=picture.index), picture
+Job = Callable[[Pipeline, Array], Page]  # `Pipeline.spot` or `Pipeline.outline`.
+
+
+def _square_pixels(picture: Picture) -> Array:
+    """A fax has half as many rows as it should."""
+    if not picture.dpi or picture.dpi[0] == picture.dpi[1]:
+        return picture.pixels
+    across, down = (max(picture.dpi) / dpi for dpi in picture.dpi)
+    return cv2.resize(picture.pixels, None, fx=across, fy=down, interpolation=cv2.INTER_LINEAR)
+
+
+def _as_of(page: Page, picture: Picture) -> Page:
+    """In the picture's own pixels, and with its names."""
+    page = rescaled(page, *picture.pixels.shape[1::-1])
+    return replace(page, source=picture.source, index=picture.index, dpi=picture.dpi)
+
+
+def run_on(pipeline: Pipeline, picture: Picture, job: Job = Pipeline.spot) -> Page:
+    return _as_of(job(pipeline, _square_pixels(picture)), picture)
 
 
 class Workers:
@@ -37,14 +57,14 @@ class Workers:
             )
         return self._shared[0]
 
-    def spot(self, pictures: Iterable[Picture]) -> Iterator[tuple[Page, Picture]]:
+    def spot(self, pictures: Iterable[Picture], job: Job = Pipeline.spot) -> Iterator[tuple[Page, Picture]]:
         """In order. The first is read before another is taken, and an unreadable one raises only in its turn."""
         waiting: deque[tuple[Future[Page], Picture]] = deque()
 
         def finished(keep: int) -> Iterator[tuple[Page, Picture]]:
             while len(waiting) > keep:
                 future, picture = waiting.popleft()
-                yield _labelled(future.result(), picture)
+                yield future.result(), picture
 
         count = self.pipeline.concurrency.images
         pool = ThreadPoolExecutor(count)
@@ -52,9 +72,9 @@ class Workers:
             for number, picture in enumerate(pictures):
                 if number == 0 or count == 1 or picture.pixels.size > 3 * MAX_SHARED_PIXELS:
                     yield from finished(0)
-                    yield _labelled(self.pipeline.spot(picture.pixels), picture)
+                    yield run_on(self.pipeline, picture, job), picture
                 else:
-                    waiting.append((pool.submit(self._worker_pipeline().spot, picture.pixels), picture))
+                    waiting.append((pool.submit(run_on, self._worker_pipeline(), picture, job), picture))
                     yield from finished(count + 1)
             yield from finished(0)
         except ImageError:
@@ -71,6 +91,7 @@ class Workers:
                 batch.append(crop)
                 pixels += crop.pixels.size // 3
             if batch and (not crop or len(batch) == MAX_CROPS_AT_ONCE or pixels > MAX_SHARED_PIXELS):
-                for line, picture in zip(self.pipeline.read([x.pixels for x in batch]), batch, strict=True):
-                    yield _labelled(crop_page(line, *picture.pixels.shape[1::-1]), picture)
+                images = list(map(_square_pixels, batch))
+                for line, image, picture in zip(self.pipeline.read(images), images, batch, strict=True):
+                    yield _as_of(crop_page(line, *image.shape[1::-1]), picture), picture
                 batch, pixels = [], 0

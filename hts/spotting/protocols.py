@@ -9,7 +9,7 @@ from hts.structures import Reading, TextLines
 
 class Detector(Protocol):
     def detect(self, image: Array, scale: float | None = None) -> TextLines:
-        """The lines in a uint8 RGB image (H, W, 3). A detector of many scales looks only at `scale`, if given."""
+        """The lines in a uint8 RGB image (H, W, 3). A multi-scale detector uses only `scale`, if given."""
 
     def group(self, lines: TextLines) -> list[list[int]]:
         """The paragraphs, as lists of indices, among one or more of the lines that `detect` gave."""

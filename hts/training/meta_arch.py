@@ -4,19 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from torch import Tensor, nn
 
 from hts.arrays import Array
 from hts.data.batches import CropBatch, SceneBatch
 from hts.errors import ModelError
-from hts.geometry.images import resize
 from hts.io.images import load_image
 from hts.loading import module_pipeline
 from hts.modeling.l2c2w.losses import recognizer_losses
 from hts.modeling.udp.losses import detector_losses
 from hts.page import Page
-from hts.spotting.layout.assembly import crop_page
+from hts.spotting.layout.assembly import crop_page, rescaled
 from hts.spotting.pipeline import Pipeline
 from hts.spotting.recognition.language_model import LanguageModel
 from hts.spotting.settings import Settings
@@ -84,9 +82,5 @@ class HTS(nn.Module):
         image = self._image(record)
         height, width = image.shape[:2]
         size = int(record.get("width") or width), int(record.get("height") or height)
-        if record.get("crop"):
-            page = crop_page(pipeline.read([image if size == (width, height) else resize(image, *size)])[0], *size)
-        else:
-            lines = pipeline.find(image)
-            page = pipeline.group(replace(lines, curves=lines.curves * np.divide(size, (width, height))), size)
-        return replace(page, source=record.get("file_name"))
+        page = crop_page(pipeline.read([image])[0], width, height) if record.get("crop") else pipeline.spot(image)
+        return replace(rescaled(page, *size), source=record.get("file_name"))

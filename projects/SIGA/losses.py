@@ -45,8 +45,8 @@ def glyph_labels(attention: Tensor, valid: Tensor, ink: Tensor) -> Tensor:
 
 def glyph_loss(maps: Tensor, labels: Tensor, valid: Tensor) -> Tensor:
     """Dice for each position's glyph, and the cross-entropy of all the glyphs together against the ink."""
-    chances = maps.softmax(1)[:, 1:]
-    dice = 1 - (2 * (chances * labels[:, 1:]).sum((2, 3)) + 1) / ((chances + labels[:, 1:]).sum((2, 3)) + 1)
+    probs = maps.softmax(1)[:, 1:]
+    dice = 1 - (2 * (probs * labels[:, 1:]).sum((2, 3)) + 1) / ((probs + labels[:, 1:]).sum((2, 3)) + 1)
     inked = maps[:, 1:].logsumexp(1) - maps[:, 0]
     return dice[valid].mean() + F.binary_cross_entropy_with_logits(inked, (~labels[:, 0]).float())
 

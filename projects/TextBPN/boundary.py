@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from hts.modeling.layers import TransformerLayer, mlp
 from projects.TextBPN.priors import POINTS
 
-LONGEST_MOVE = 16  # Pixels, in one iteration.
+MAX_MOVE = 16  # Pixels, in one iteration.
 
 
 def sample(maps: Tensor, boundaries: Tensor, counts: list[int], stride: int) -> Tensor:
@@ -40,7 +40,7 @@ class Deformation(nn.Module):
         for block in self.blocks:
             x = block(x, bias)
         move = 4 * self.move(torch.cat([x, self.skip(described)], 2)).float()
-        return boundaries + move.clamp(-LONGEST_MOVE, LONGEST_MOVE)
+        return boundaries + move.clamp(-MAX_MOVE, LONGEST_MOVE)
 
 
 class BoundaryTransformer(nn.Module):

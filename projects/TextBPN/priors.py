@@ -18,7 +18,7 @@ from hts.data.batches import IGNORED, TrueLines
 from hts.geometry import bezier, polygons
 
 STRIDE, POINTS = 2, 20
-INNER, LEAST_SCORE, LEAST_AREA = 0.3, 0.8, 50  # A proposal's least distance, mean chance of text, and area in pixels.
+MIN_DISTANCE, MIN_SCORE, MIN_AREA = 0.3, 0.8, 50  # Of a proposal: from the edge, its mean score, and in pixels.
 
 
 def prior_head(channels: int) -> nn.Sequential:
@@ -88,10 +88,10 @@ def prior_losses(priors: Tensor, labels: Tensor) -> dict[str, Tensor]:
 def propose_boundaries(priors: Tensor) -> Array:
     """Boundaries (N, POINTS, 2) round the pieces of one image's priors (4, H/2, W/2) that lie well inside text."""
     score, distance = torch.sigmoid(priors[:2]).cpu().numpy()
-    pieces = cv2.connectedComponents((distance > INNER).astype(np.uint8), connectivity=4)[1]
+    pieces = cv2.connectedComponents((distance > MIN_DISTANCE).astype(np.uint8), connectivity=4)[1]
     found = []
     for number, box in enumerate(find_objects(pieces), 1):
         mask = pieces[box] == number
-        if mask.sum() * STRIDE**2 >= LEAST_AREA and score[box][mask].mean() >= LEAST_SCORE:
+        if mask.sum() * STRIDE**2 >= MIN_AREA and score[box][mask].mean() >= MIN_SCORE:
             found.append(_outer_boundary(mask, np.array([box[1].start, box[0].start])))
     return np.reshape(found, (-1, POINTS, 2))

@@ -3,15 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
 from hts.data.convert.readers import Label, Labelled, Problems
 from hts.errors import LabelError
 from hts.io.documents import read_json_rows, read_text, rows
+from hts.io.folders import SUFFIXES
 from hts.io.icdar import unquote
-from hts.io.images import SUFFIXES
+from hts.io.padding import unpadded
 
 _SUFFIX = "|".join(map(re.escape, SUFFIXES))
 _ROW = re.compile(rf'\s*"?(?P<image>.+?(?:{_SUFFIX}))"?(?:(?P<separator>[\t,; ])(?P<text>.*))?', re.IGNORECASE)
@@ -22,9 +23,27 @@ def _crop(place: str, image: str, text: str) -> Labelled:
     return Labelled(place, image, [Label(place, None, text, text != "###")])
 
 
-def _bare(text: str) -> str:
-    """After a tab or a space, quotes are the text's own unless they are doubled inside."""
-    return unquote(text) if '""' in text else text
+def _is_quoted(cell: str) -> bool:
+    return bool(re.fullmatch(r'"(?:[^"]|"")*"', cell.strip()))
+
+
+def _tab_separated_texts(cells: list[str], names_quoted: bool) -> Callable[[str], str]:
+    """How to read the texts of a file with tabs, where quotes may be a spreadsheet's or the text's own.
+
+    A spreadsheet quotes every text, or else those with a comma or a quote, and it doubles the quotes inside.
+    """
+    quoted, bare = [cell for cell in cells if _is_quoted(cell)], [cell for cell in cells if not _is_quoted(cell)]
+    if any('"' in cell for cell in bare):  # No spreadsheet wrote that.
+        return str
+    needed = all(re.search('[,;"]', cell.strip()[1:-1]) for cell in quoted) and not any("," in cell for cell in bare)
+    by_spreadsheet = names_quoted or needed or (len(quoted) > 1 and not bare)
+
+    def text_of(cell: str) -> str:
+        if _is_quoted(cell) and not (by_spreadsheet or '""' in cell):
+            raise ValueError(f'the quotes in {cell} may be part of the text or not: remove them, or write ""{cell}""')
+        return unquote(cell) if _is_quoted(cell) else cell
+
+    return text_of
 
 
 def _header(row: str) -> tuple[str, list[int], int] | None:
@@ -46,18 +65,16 @@ def _table(
         io.StringIO(content, newline=None), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
     )
     try:
-        for cells in table:
-            if table.line_num > start and "".join(cells).strip():
-                with problems.at(place := f"{path}:{table.line_num}"):
-                    if len(cells) <= max(image, text) or "".join(cells[count:]).strip():
-                        raise ValueError(
-                            f"has {len(cells)} columns, not {count}; quote a text that holds {separator!r}"
-                        )
-                    yield _crop(
-                        place, cells[image].strip('" '), _bare(cells[text]) if separator == "\t" else cells[text]
-                    )
+        listed = [(table.line_num, cells) for cells in table if table.line_num > start and "".join(cells).strip()]
     except csv.Error as error:
         raise LabelError(f"{path}:{table.line_num}: {error}") from error
+    whole = [cells for _, cells in listed if len(cells) > max(image, text)]
+    text_of = _tab_separated_texts([cells[text] for cells in whole], any(_is_quoted(cells[image]) for cells in whole))
+    for number, cells in listed:
+        with problems.at(place := f"{path}:{number}"):
+            if len(cells) <= max(image, text) or "".join(cells[count:]).strip():
+                raise ValueError(f"has {len(cells)} columns, not {count}; quote a text that holds {separator!r}")
+            yield _crop(place, cells[image].strip('" '), text_of(cells[text]) if separator == "\t" else cells[text])
 
 
 def read_crops(path: Path, problems: Problems) -> Iterator[Labelled]:
@@ -74,9 +91,21 @@ def read_crops(path: Path, problems: Problems) -> Iterator[Labelled]:
         if header := _header(row):
             yield from _table(path, content, number, header, problems)
             return
-    for number, row in listed:
+    separators = {found["separator"] for _, row in listed if (found := _ROW.fullmatch(row))}
+    if len(separators) == 1 and separators <= {",", ";"}:
+        listed = unpadded(path, listed, separators.pop())
+    matched = [(number, _ROW.fullmatch(row.rstrip("\t"))) for number, row in listed]
+    tabbed = [found for _, found in matched if found and found["separator"] == "\t"]
+    text_of = _tab_separated_texts(
+        [found["text"] for found in tabbed], any(found[0].startswith('"') for found in tabbed)
+    )
+    for number, found in matched:
         with problems.at(place := f"{path}:{number}"):
-            if not (found := _ROW.fullmatch(row)):
+            if not found:
                 raise ValueError("expected an image file's name, then a tab, comma or space, then the text")
-            text = found["text"] or ""
-            yield _crop(place, found["image"], unquote(text) if found["separator"] in (",", ";") else _bare(text))
+            text, separator = found["text"] or "", found["separator"]
+            if separator == "\t" and "\t" in text.strip() and not _is_quoted(text):
+                raise ValueError('has more than two columns: name them in a first row, with "image" and "text"')
+            # After a space, quotes are the text's own unless they are doubled inside.
+            text = text_of(text) if separator == "\t" else unquote(text) if separator != " " or '""' in text else text
+            yield _crop(place, found["image"], text)

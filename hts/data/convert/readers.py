@@ -19,6 +19,9 @@ from hts.geometry.polygons import box_corners
 from hts.io import icdar
 from hts.io.documents import decode, read_json, read_text, rows
 
+# Don't-care marks, and what PPOCRLabel puts in a box that nobody has transcribed.
+PADDLE_PLACEHOLDERS = "", "*", "###", "TEMPORARY", "NULL", "待识别", "无法识别"
+
 
 class Label(NamedTuple):
     place: str  # The file and line, for messages.
@@ -53,7 +56,7 @@ def read_icdar(path: Path, problems: Problems) -> Iterator[Labelled]:
 
 
 def _comma_rows(name: str, content: str, corners: int | None, problems: Problems) -> Iterator[Label]:
-    for number, row in rows(content):
+    for number, row in icdar.label_rows(name, content, corners):
         with problems.at(place := f"{name}:{number}"):
             polygon, text = icdar.parse_row(row, corners)
             yield Label(place, polygon, text, icdar.is_legible(text, corners))
@@ -92,9 +95,10 @@ def _totaltext_matlab(name: str, content: bytes, problems: Problems) -> Iterator
     from scipy.io import loadmat, matlab
 
     try:
-        table = loadmat(io.BytesIO(content))["polygt"]
+        tables = loadmat(io.BytesIO(content))
+        table = tables["polygt" if "polygt" in tables else "gt"]
     except (matlab.MatReadError, KeyError, ValueError, TypeError, IndexError, OSError, zlib.error) as error:
-        raise LabelError(f"{name}: not a MATLAB file with Total-Text's polygt table") from error
+        raise LabelError(f"{name}: not a MATLAB file with Total-Text's gt or polygt table") from error
     for number, row in enumerate(table, 1):
         with problems.at(place := f"{name}: row {number}"):
             yield _totaltext_label(place, row[1].ravel(), row[3].ravel(), "".join(row[4].ravel()))
@@ -117,8 +121,8 @@ def read_paddleocr(path: Path, problems: Problems) -> Iterator[Labelled]:
             image, tab, listed = row.partition("\t")
             if not tab:
                 raise ValueError("expected an image's path, a tab and a JSON list")
-            words = [(w["points"], w["transcription"]) for w in json.loads(icdar.unquote(listed))]
-            labels = [Label(place, points, text, text not in ("", "*", "###")) for points, text in words]
+            words = [(w["points"], w["transcription"]) for w in json.loads(icdar.unquote(listed.rstrip("\t,; ")))]
+            labels = [Label(place, points, text, text not in PADDLE_PLACEHOLDERS) for points, text in words]
             yield Labelled(place, icdar.unquote(image), labels)
 
 

@@ -18,7 +18,8 @@ from hts.evaluation.entries import Entry, polygons_of, text_of, word_entry, word
 from hts.geometry.polygons import bounds, box_corners, has_area
 from hts.io.atomic import whole_folder
 from hts.io.documents import dumps
-from hts.io.images import SUFFIXES, expand, load_image
+from hts.io.folders import SUFFIXES
+from hts.io.images import expand, load_image
 
 READERS = {
     "icdar": readers.read_icdar,

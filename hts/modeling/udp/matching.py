@@ -9,7 +9,7 @@ from hts.data.batches import BACKGROUND
 from hts.geometry import align, bezier, polygons
 from hts.spotting.detection.proposals import FIELD_STRIDE, propose, rightwards
 
-MOST_PROPOSALS = 60  # An untrained head proposes hundreds of specks.
+MAX_PROPOSALS = 60  # An untrained head proposes hundreds of specks.
 
 
 class Matches(NamedTuple):
@@ -36,7 +36,7 @@ def jitter(curves: Array, rng: np.random.Generator) -> Array:
 def match(core: Array, fields: Array, truth: Array, owner: Array, rng: np.random.Generator) -> Matches:
     """`core` and `fields` are as `propose` takes them; `owner` (H/4, W/4) indexes the true lines (M, 2, 4, 2)."""
     found, scores = propose(core, fields, rng.uniform(0.3, 0.5))
-    found = found[np.argsort(-scores)[:MOST_PROPOSALS]]
+    found = found[np.argsort(-scores)[:MAX_PROPOSALS]]
     cells = (bezier.sample(found, 9).mean(1)[:, 1:-1] // FIELD_STRIDE).astype(int)
     under = owner[cells[..., 1].clip(0, owner.shape[0] - 1), cells[..., 0].clip(0, owner.shape[1] - 1)]
     votes = (under[:, :, None] == under[:, None]).sum(2) * np.where(under == BACKGROUND, 0.3, 1)

@@ -38,7 +38,7 @@ def _positions(features: Tensor) -> Tensor:
 
 
 class UnifiedDetector(nn.Module):
-    """`backbone` is a detectron2 backbone that gives four levels, at strides 4 to 32. It looks at `size` pixels.
+    """`backbone` is a detectron2 backbone that gives four levels, at strides 4 to 32. Its input is `size` pixels.
 
     `outline` is "lsdm", "direct" for one head that gives the control points, or "mask" for no curves at all.
     """

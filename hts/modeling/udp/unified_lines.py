@@ -29,7 +29,7 @@ def around_mask(mask: Array) -> Array:
 
 
 class UnifiedLineDetector:
-    """Looks once, at the image resized and padded to a square of `size` pixels."""
+    """One pass, over the image resized and padded to a square of `size` pixels."""
 
     def __init__(self, network: nn.Module, size: int, settings: Settings) -> None:
         self.network, self.size, self.settings = network, size, settings

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
 
 from hts.arrays import Array
-from hts.page import Line, Page, Paragraph
+from hts.page import LEVELS, Line, Page, Paragraph, Polygon
 from hts.spotting.layout.lines import Built, line_polygons
 from hts.spotting.layout.order import reading_order, upright
 from hts.structures import TextLines
@@ -57,3 +59,20 @@ def build_paragraph(lines: list[Line], curves: Array) -> Paragraph:
 def crop_page(line: Line, width: int, height: int) -> Page:
     """What `Pipeline.read` gave for an image, as a Page."""
     return Page((Paragraph(line.polygon, line.score, (line,)),) if line.words else (), width, height)
+
+
+def rescaled(page: Page, width: int, height: int) -> Page:
+    """The result for the same picture at another size."""
+    across, down = width / page.width, height / page.height
+
+    def polygon(points: Polygon) -> Polygon:
+        return tuple((round(x * across, 2), round(y * down, 2)) for x, y in points)
+
+    def moved(item: Any, parts: tuple[str, ...]) -> Any:
+        inner = {name: tuple(moved(part, parts[1:]) for part in getattr(item, name)) for name in parts[:1]}
+        return replace(item, polygon=polygon(item.polygon), **inner)
+
+    if (across, down) == (1, 1):
+        return page
+    paragraphs = tuple(moved(paragraph, LEVELS[1:]) for paragraph in page.paragraphs)
+    return replace(page, paragraphs=paragraphs, width=width, height=height, unread=tuple(map(polygon, page.unread)))
