@@ -117,7 +117,7 @@ def test_a_failed_save_leaves_the_last_checkpoint(tmp_path):
     checkpointer.save("model")
     with pytest.raises((pickle.PicklingError, AttributeError)):
         checkpointer.save("model", unsaveable=lambda: None)
-    assert list(read_checkpoint(checkpointer.get_checkpoint_file())) == ["recognizer"]
+    assert list(read_checkpoint(tmp_path / "model.pth")) == ["recognizer"]
 
 
 @pytest.mark.parametrize(

@@ -96,8 +96,8 @@ def test_each_ablation_trains_every_parameter_with_text_or_without(assets, outli
 
 
 def test_the_reduced_copy_learns_and_exports(train_net, data_root, tmp_path):
-    options = [f"dataloader.folder={data_root / 'totaltext-train'}", "model.detector.size=128", "train.log_period=10"]
-    assert "H_PQ" in train_net("paper/overfit", *options, "train.max_iter=80")
+    options = [f"dataloader.folder={data_root / 'totaltext-train'}", "model.detector.size=128", "train.log_period=20"]
+    assert "H_PQ" in train_net("paper/overfit", *options, "train.max_iter=200")
     first, *_, last = (row for row in map(json.loads, (tmp_path / "run/metrics.json").open()) if "loss_pq" in row)
     assert [name for name in first if name.startswith("loss_") and last[name] >= first[name]] == []
 

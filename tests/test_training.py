@@ -86,7 +86,7 @@ def test_each_half_trains_alone_from_the_shipped_weights_in_mixed_precision(trai
 def test_eval_only_scores_the_shipped_weights(train_net):
     *_, names, values = (
         row.split("copypaste: ")[1]
-        for row in train_net("default/hts", "--eval-only").splitlines()
+        for row in train_net("default/hts", "--eval-only", "dataloader.test.dataset.split=all").splitlines()
         if "copypaste: " in row
     )
     assert dict(zip(names.split(","), map(float, values.split(",")), strict=True))["Bag_Fscore"] > 20

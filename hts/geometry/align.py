@@ -4,6 +4,7 @@ The *line frame* (u, v) runs from (0, 0) at a line's top left to (1, 1) at its b
 A crop shows the line with a margin, so that the recognizer can correct a slightly wrong outline.
 """
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -25,8 +26,8 @@ def crop_width(aspect: float, height: int = CROP_HEIGHT) -> int:
     ladder and crops are stretched to them: batches need no padding, so no reading depends on its batch mates.
     """
     natural = CROP_HEIGHT * max(1, min(aspect, 0.8 * aspect + 0.5))
-    step = max(16, 2 ** int(np.log2(natural) - 2))
-    return int(np.ceil(natural / step - 0.25)) * step * height // CROP_HEIGHT
+    step = max(16, 2 ** int(math.log2(natural) - 2))
+    return math.ceil(natural / step - 0.25) * step * height // CROP_HEIGHT
 
 
 def to_image(curves: Array, points: Array) -> Array:
@@ -65,7 +66,9 @@ def crop_windows(curves: Array, rows: int = CROP_HEIGHT, view: View = DEFAULT_VI
     height = height * view.height
     along, across = MARGIN_ALONG * height / length, np.full(len(curves), (0.5 + MARGIN_ACROSS) * view.height - 0.5)
     aspect = view.stretch * (length / height + 2 * MARGIN_ALONG) / (1 + 2 * MARGIN_ACROSS)
-    return np.stack([-along, -across, 1 + along, 1 + across], -1), np.array([crop_width(a, rows) for a in aspect], int)
+    return np.stack([-along, -across, 1 + along, 1 + across], -1), np.array(
+        [crop_width(a, rows) for a in aspect.tolist()], int
+    )
 
 
 class Pyramid:

@@ -40,7 +40,7 @@ class Deformation(nn.Module):
         for block in self.blocks:
             x = block(x, bias)
         move = 4 * self.move(torch.cat([x, self.skip(described)], 2)).float()
-        return boundaries + move.clamp(-MAX_MOVE, LONGEST_MOVE)
+        return boundaries + move.clamp(-MAX_MOVE, MAX_MOVE)
 
 
 class BoundaryTransformer(nn.Module):

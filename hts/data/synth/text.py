@@ -1,5 +1,6 @@
 """Text like that which people photograph: prose, signs, names, fields of forms, and code."""
 
+import itertools
 import string
 from copy import copy
 from pathlib import Path
@@ -42,11 +43,18 @@ class Texts:
         self._english = self.languages["en"]
         self._confused = [words for part in CONFUSED if (words := [w for w in self._english.words if part in w])]
         self._weights = [language.weight for language in self.languages.values()]
+        # A smaller alphabet that has been given some languages' letters is learning those: they get half of the text.
+        beyond = [not set(LATIN).issuperset(language.letters) for language in self.languages.values()]
+        if any(beyond) and not self._allowed.issuperset(MULTILINGUAL):
+            factor = sum(self._weights) / sum(itertools.compress(self._weights, beyond)) - 1
+            self._weights = [weight * (factor if new else 1) for weight, new in zip(self._weights, beyond, strict=True)]
 
     def with_english_weight(self, factor: float) -> "Texts":
         """The same text, with English `factor` times as frequent beside the other languages."""
         texts = copy(self)
-        texts._weights = [x.weight * (factor if x is self._english else 1) for x in self.languages.values()]
+        texts._weights = [
+            w * (factor if code == "en" else 1) for code, w in zip(self.languages, self._weights, strict=True)
+        ]
         return texts
 
     def language(self, rng: Random) -> Language:

@@ -30,8 +30,9 @@ MAX_RIVAL_OVERLAP = 0.4  # Of the smaller of two lines from different passes, fo
 # Small print.
 MIN_RESOLVED_HEIGHT, MIN_RESOLVED_SCORE = 7.5, 0.5  # In pixels of its pass, for a line to explain the print under it.
 MIN_PRINT_HEIGHT = 9  # In pixels of the image: the smallest type that is looked for.
-SAMPLE_SIZE = 288, 160  # The width and height in pixels of the part of a region that shows the size of its print.
-MAX_EMPTY_REGIONS, MAX_ROUNDS = 2, 3  # The search ends once so many more regions have held no text than have held some.
+MAX_ROUNDS = 6
+# The search ends once so many more samples have held no small print than have held some: in a photo, and on a page.
+MAX_EMPTY_SAMPLES, MAX_EMPTY_SAMPLES_ON_PAPER = 1, 12
 
 DetectAt = Callable[[Array, float], TextLines]  # One pass over an image, at a scale.
 
@@ -120,44 +121,40 @@ def _passes_over_small_print(detect_at: DetectAt, image: Array, passes: list[Pas
     if coarse * MIN_PRINT_HEIGHT >= MIN_RESOLVED_HEIGHT:
         return []
 
-    def run(box: tuple[int, int, int, int], scale: float) -> Pass:
+    def run(box: small_print.PixelBox, scale: float) -> Pass:
         x0, y0, x1, y1 = np.clip(box, 0, (width, height) * 2).tolist()
         scale = min(scale, (2 * MAX_PASS_PIXELS / ((x1 - x0) * (y1 - y0))) ** 0.5)
         lines = detect_at(image[y0:y1, x0:x1], scale)
         return Pass(replace(lines, curves=lines.curves + (x0, y0)), scale)
 
-    cells, further, explaining, credit = small_print.print_cells(image), list[Pass](), passes, MAX_EMPTY_REGIONS
+    cells, further, latest = small_print.print_cells(image), list[Pass](), passes
     examined = np.full(cells.shape, coarse)  # The finest scale at which each cell has been seen.
+    on_paper = clarity(np.ascontiguousarray(image[::16, ::16, 1])) >= MIN_PAPER_CLARITY
+    credit = MAX_EMPTY_SAMPLES_ON_PAPER if on_paper else MAX_EMPTY_SAMPLES
     for _ in range(MAX_ROUNDS):
-        for found in explaining:
+        for found in latest:
             resolved = (found.heights >= MIN_RESOLVED_HEIGHT) & (found.lines.scores > MIN_RESOLVED_SCORE)
             cells &= ~small_print.covered_cells(cells.shape, found.lines.curves[resolved])
-        explaining = []
-        for region in small_print.regions(cells & (examined * MIN_PRINT_HEIGHT < MIN_RESOLVED_HEIGHT)):
-            (x, y), (x0, y0, x1, y1) = region.centre, region.box
-            place = np.s_[
-                y0 // small_print.CELL : y1 // small_print.CELL, x0 // small_print.CELL : x1 // small_print.CELL
-            ]
+        latest, regions = [], small_print.regions(cells & (examined * MIN_PRINT_HEIGHT < MIN_RESOLVED_HEIGHT))
+        for region in regions:
             # A sample at full resolution shows whether this is text, and at what scale to detect it.
-            reach_x, reach_y = (side // 2 for side in SAMPLE_SIZE)
-            sample = run((max(x - reach_x, x0), max(y - reach_y, y0), min(x + reach_x, x1), min(y + reach_y, y1)), 1)
+            sample, seen = run(region.sample, 1), examined[small_print.cells_of(region.box)]
             heights = sample.heights[sample.lines.scores > MIN_CONFIDENT_SCORE]
             scale = min(settings.target_text_height / float(np.quantile(heights, 0.3)), finest) if len(heights) else 0
-            if scale < MIN_FINER_STEP * examined[place].min():
-                examined[place], credit = np.inf, credit - 1
-                if not credit:
-                    return further + explaining
-                continue
-            found = run(region.box, scale)
-            examined[place], credit = np.maximum(examined[place], found.scale), credit + 1
-            explaining.append(_less_cut_lines(found, region.box, (width, height)))
-        if not explaining:
+            if scale >= MIN_FINER_STEP * seen.min():
+                latest.append(_less_cut_lines(run(region.box, scale), region.box, (width, height)))
+                seen[:], credit = np.maximum(seen, latest[-1].scale), credit + 1
+            else:
+                examined[small_print.cells_of(region.sample)], credit = np.inf, credit - 1
+            if not credit:
+                break
+        further += latest
+        if not (regions and credit):
             break
-        further += explaining
     return further
 
 
-def _less_cut_lines(found: Pass, box: tuple[int, int, int, int], size: tuple[int, int]) -> Pass:
+def _less_cut_lines(found: Pass, box: small_print.PixelBox, size: tuple[int, int]) -> Pass:
     """Without the lines that reach an edge of the pass's box, other than the image's own: those are not whole."""
     edges, boxes, slack = (
         np.array(box),

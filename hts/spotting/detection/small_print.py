@@ -18,12 +18,18 @@ MIN_EDGE_SHARE = 0.03  # Of a cell's samples, in each direction.
 MIN_FLAT_SHARE = 0.55  # Of the samples in a cell and those above and below it.
 MIN_CELLS = 3  # Side by side, for print. Fewer are a speck or a corner.
 REACH = 3  # In cells: print this near is one region, which extends this far beyond it.
+SAMPLE_REACH = 9, 4  # In cells, across and down from a sample's centre.
+PixelBox = tuple[int, int, int, int]  # (x0, y0, x1, y1).
 
 
 class Region(NamedTuple):
-    box: tuple[int, int, int, int]  # (x0, y0, x1, y1) in pixels.
-    centre: tuple[int, int]  # (x, y) of its densest print.
+    box: PixelBox
+    sample: PixelBox  # The part of it round its densest print.
     cells: int  # How many of them hold print.
+
+
+def cells_of(box: PixelBox) -> tuple[slice, slice]:
+    return slice(box[1] // CELL, box[3] // CELL), slice(box[0] // CELL, box[2] // CELL)
 
 
 def print_cells(image: Array) -> Array:
@@ -64,10 +70,11 @@ def regions(cells: Array) -> list[Region]:
     count, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(cv2.dilate(kept, window) & cells, window))
     found = []
     for label, (x, y, width, height, _) in enumerate(stats[1:count].tolist(), 1):
-        own = (density * (labels == label))[y : y + height, x : x + width]
-        row, column = divmod(int(own.argmax()), width)
-        box = x * CELL, y * CELL, (x + width + 1) * CELL, (y + height + 1) * CELL
-        found.append(
-            Region(box, ((x + column) * CELL + CELL // 2, (y + row) * CELL + CELL // 2), int(np.count_nonzero(own)))
-        )
+        place = np.s_[y : y + height, x : x + width]
+        own = density[place] * (labels[place] == label)
+        centre = np.add(divmod(int(own.argmax()), width)[::-1], (x, y))
+        low, high = np.array([x, y]), np.array([x + width + 1, y + height + 1])
+        sample = np.r_[np.maximum(centre - SAMPLE_REACH, low), np.minimum(centre + SAMPLE_REACH + 1, high)]
+        box = np.r_[low, high]
+        found.append(Region(tuple((CELL * box).tolist()), tuple((CELL * sample).tolist()), int(np.count_nonzero(own))))
     return sorted(found, key=lambda region: -region.cells)
