@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from torch import nn
 
-from hts.modeling.engine import TorchEngine
+from hts.modeling.engine import TorchEngine, is_accelerated
 from hts.modeling.udp.affinity import LayoutHead
 from hts.modeling.udp.dense import DenseMaps, ProposalNetwork
 from hts.modeling.udp.queries import QueryDecoder, RefinedLines
@@ -43,4 +43,4 @@ class Detector(nn.Module):
         return {"dense": DenseMaps(self.dense), "queries": RefinedLines(self.queries), "layout": self.layout}
 
     def as_detector(self, settings: Settings) -> DenseDetector:
-        return DenseDetector(TorchEngine(self.networks()), settings)
+        return DenseDetector(TorchEngine(self.networks()), settings, skip_blank=not is_accelerated(self))

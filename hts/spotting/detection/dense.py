@@ -8,6 +8,7 @@ import numpy as np
 from hts.arrays import Array
 from hts.geometry import bezier
 from hts.geometry.images import resize
+from hts.spotting.detection.blank import on_ink_only
 from hts.spotting.detection.proposals import propose
 from hts.spotting.detection.scales import detect_at_all_scales
 from hts.spotting.engine import Engine
@@ -22,10 +23,13 @@ MIN_LINE_HEIGHT = 2  # In pixels of the pass.
 
 
 class DenseDetector:
-    """A `Detector` around the networks "dense", "queries" and "layout"."""
+    """A `Detector` around the networks "dense", "queries" and "layout".
 
-    def __init__(self, engine: Engine, settings: Settings) -> None:
-        self.engine, self.settings = engine, settings
+    `skip_blank` leaves blank paper out. On a GPU that would cost more, in copying features to the host, than it saves.
+    """
+
+    def __init__(self, engine: Engine, settings: Settings, skip_blank: bool = True) -> None:
+        self.engine, self.settings, self.skip_blank = engine, settings, skip_blank
 
     def detect(self, image: Array, scale: float | None = None) -> TextLines:
         if scale is None:
@@ -46,7 +50,7 @@ class DenseDetector:
         (left, top), (right, bottom) = (padding // 2).tolist(), (padding - padding // 2).tolist()
         view = cv2.copyMakeBorder(view, top, bottom, left, right, cv2.BORDER_CONSTANT, value=rim.tolist())
 
-        core, fields, fine, coarse = self._dense_maps(view)
+        core, fields, fine, coarse = on_ink_only(self._dense_maps, view) if self.skip_blank else self._dense_maps(view)
         proposals, _ = propose(core[0], fields[0], self.settings.min_pixel_score)
         if not len(proposals):
             return TextLines.from_curves(proposals)

@@ -28,7 +28,7 @@ PROBE_HEIGHT, MIN_PROBED_SIDE = 96, 256  # In pixels of the first pass: a strip 
 MIN_EDGE_STEP = 40  # In grey levels, between neighbouring pixels.
 MAX_RIVAL_OVERLAP = 0.4  # Of the smaller of two lines from different passes, for both to be kept.
 # Small print.
-MIN_RESOLVED_HEIGHT, MIN_RESOLVED_SCORE = 7.5, 0.5  # In pixels of its pass, for a line to explain the print under it.
+MIN_RESOLVED_HEIGHT, MIN_RESOLVED_SCORE = 7.5, 0.7  # In pixels of its pass, for a line to explain the print under it.
 MIN_PRINT_HEIGHT = 9  # In pixels of the image: the smallest type that is looked for.
 MAX_ROUNDS = 6
 # The search ends once so many more samples have held no small print than have held some: in a photo, and on a page.
@@ -127,14 +127,15 @@ def _passes_over_small_print(detect_at: DetectAt, image: Array, passes: list[Pas
         lines = detect_at(image[y0:y1, x0:x1], scale)
         return Pass(replace(lines, curves=lines.curves + (x0, y0)), scale)
 
-    cells, further, latest = small_print.print_cells(image), list[Pass](), passes
+    density = small_print.print_density(image)
+    cells, further, latest = density > 0, list[Pass](), passes
     examined = np.full(cells.shape, coarse)  # The finest scale at which each cell has been seen.
     on_paper = clarity(np.ascontiguousarray(image[::16, ::16, 1])) >= MIN_PAPER_CLARITY
     credit = MAX_EMPTY_SAMPLES_ON_PAPER if on_paper else MAX_EMPTY_SAMPLES
     for _ in range(MAX_ROUNDS):
         for found in latest:
             resolved = (found.heights >= MIN_RESOLVED_HEIGHT) & (found.lines.scores > MIN_RESOLVED_SCORE)
-            cells &= ~small_print.covered_cells(cells.shape, found.lines.curves[resolved])
+            cells &= ~small_print.explained_cells(density, found.lines.curves[resolved])
         latest, regions = [], small_print.regions(cells & (examined * MIN_PRINT_HEIGHT < MIN_RESOLVED_HEIGHT))
         for region in regions:
             # A sample at full resolution shows whether this is text, and at what scale to detect it.
