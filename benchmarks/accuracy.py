@@ -85,7 +85,7 @@ def score_set(folder: Path, read: Read, protocols: bool = False) -> dict[str, fl
     if (folder / "truth.json").exists():
         files = list(map(str, expand(folder / "images")))
         pages = list(read(files, folder.name in LINE_SETS))
-        return score_texts(folder, {Path(file).stem: page.text for file, page in zip(files, pages, strict=True)})
+        return score_texts(folder, {Path(file).stem: page for file, page in zip(files, pages, strict=True)})
     if (folder / "labels.jsonl").exists():
         rows = select([row for _, row in read_json_rows(folder / "labels.jsonl")], split)
         found = map(crops.from_page, read([str(folder / row["image"]) for row in rows], True))

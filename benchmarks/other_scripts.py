@@ -51,12 +51,10 @@ def main() -> None:
             wrong = sum(text not in legible and REPLACEMENT not in text for text in trusted)
             counts.update(trusted=len(trusted), wrong=wrong, unread=len(page.unread))
         print(
-            f"{subset.title()}: {counts['wrong']} of {counts['trusted']} trusted words wrong, {counts['unread']} parts unread"
+            f"{subset.title()}: {counts['wrong']} of {counts['trusted']} words wrong, {counts['unread']} parts unread"
         )
         totals += counts
-    print(
-        f"In all, {100 * totals['wrong'] / totals['trusted']:.1f}% of {totals['trusted']} words above {MIN_TRUSTED_SCORE}"
-    )
+    print(f"In all, {100 * totals['wrong'] / totals['trusted']:.1f}% of {totals['trusted']} trusted words")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
 """Measures of a page's text against a set's `truth.json`. `docs/model.md` defines them."""
 
+import itertools
 import json
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from rapidfuzz.distance import Levenshtein
+
+from hts.page import Page
 
 _PLAIN = str.maketrans("‘’“”„–—−", '\'\'"""---')
 Ratios = dict[str, tuple[int, int]]  # Each measure's numerator and denominator.
@@ -52,6 +55,29 @@ def table_ratios(tables: list[dict[str, Any]], text: str) -> Ratios:
     return {"values": ((values & Counter(plain(text).split())).total(), values.total()), "rows": (sum(kept), len(kept))}
 
 
+def neighbours(tables: list[dict[str, Any]]) -> Counter[tuple[str, str, str]]:
+    """ICDAR 2013's relations: each cell with text, and the next with text to its right and below it."""
+    found = Counter[tuple[str, str, str]]()
+    for table, (along, across) in itertools.product(tables, (("column", "row"), ("row", "column"))):
+        cells, tracks = [cell for cell in table["cells"] if folded(cell["text"])], defaultdict(list)
+        for index, cell in sorted(enumerate(cells), key=lambda pair: pair[1][along]):
+            for track in range(cell[across], cell[across] + cell[f"{across}_span"]):
+                tracks[track].append(index)
+        pairs = {pair for track in tracks.values() for pair in itertools.pairwise(track)}
+        found.update((folded(cells[a]["text"]), folded(cells[b]["text"]), along) for a, b in pairs)
+    return found
+
+
+def page_ratios(truth: Mapping[str, Any], page: Page) -> Ratios:
+    """The measures for whichever of "text", "fields" and "tables" the truth has."""
+    ratios, text = Ratios(), page.text
+    for key, measure in (("text", text_ratios), ("fields", field_ratios), ("tables", table_ratios)):
+        ratios |= measure(truth[key], text) if key in truth else {}
+    if "tables" in truth:
+        ratios["table_f"] = bag_overlap(neighbours(truth["tables"]), neighbours(page.to_dict()["tables"]))
+    return ratios
+
+
 def pooled(parts: list[Ratios]) -> dict[str, float]:
     """Percentages."""
     above, below = Counter[str](), Counter[str]()
@@ -61,11 +87,7 @@ def pooled(parts: list[Ratios]) -> dict[str, float]:
     return {name: 100 * above[name] / total for name, total in below.items() if total}
 
 
-def score_texts(folder: Path, texts: Mapping[str, str]) -> dict[str, float]:
-    """`texts` are by the stem of each image's file."""
-    parts = []
-    for name, truth in json.loads((folder / "truth.json").read_text(encoding="utf-8")).items():
-        for key, measure in (("text", text_ratios), ("fields", field_ratios), ("tables", table_ratios)):
-            if key in truth:
-                parts.append(measure(truth[key], texts.get(name, "")))
-    return pooled(parts)
+def score_texts(folder: Path, pages: Mapping[str, Page]) -> dict[str, float]:
+    """`pages` are by the stem of each image's file."""
+    truths = json.loads((folder / "truth.json").read_text(encoding="utf-8"))
+    return pooled([page_ratios(truth, pages[name]) for name, truth in truths.items()])

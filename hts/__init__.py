@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from hts.errors import Error, ImageError, LabelError, ModelError
-from hts.page import Char, Line, Match, Page, Paragraph, Word
+from hts.page import Cell, Char, Line, Match, Page, Paragraph, Table, Word
 
 if TYPE_CHECKING:
     from hts.io.formats import write
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.3.0"
 __all__ = [
+    "Cell",
     "Char",
     "Error",
     "ImageError",
@@ -22,6 +23,7 @@ __all__ = [
     "Page",
     "Paragraph",
     "Spotter",
+    "Table",
     "Word",
     "spot",
     "write",

@@ -5,12 +5,14 @@ A score estimates the probability that the text is right.
 """
 
 import itertools
+import math
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from hts.errors import Error
+from hts.markdown import Block, to_markdown
 from hts.search import cover, search
 
 if TYPE_CHECKING:
@@ -18,7 +20,8 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 LEVELS = "paragraphs", "lines", "words", "chars"
-DRAWN = "paragraphs", "words", "chars"
+MARKS = *LEVELS, "tables", "order"  # What a drawing can show.
+DRAWN = "paragraphs", "words", "chars", "tables"
 READINGS = "captions", "beside", "none"
 Polygon = tuple[tuple[float, float], ...]
 Box = tuple[float, float, float, float]  # (x0, y0, x1, y1).
@@ -100,6 +103,57 @@ class Paragraph(_Group):
 
 
 @dataclass(frozen=True, slots=True)
+class Cell:
+    """A place in a table that holds text. Rows and columns count from 0."""
+
+    row: int
+    column: int
+    row_span: int
+    column_span: int
+    polygon: Polygon = field(repr=False)
+    paragraph: Paragraph  # Which is also among the page's.
+
+    @property
+    def text(self) -> str:
+        return self.paragraph.text
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return self.paragraph.words
+
+    @property
+    def bbox(self) -> Box:
+        return bbox_of(self.polygon)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Table:
+    polygon: Polygon
+    cells: tuple[Cell, ...]  # Row by row.
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """The text at each place, on one line. A spanning cell's is at its first place, and the others are empty."""
+        width = max((cell.column + cell.column_span for cell in self.cells), default=0)
+        rows = [[""] * width for _ in range(max((cell.row + cell.row_span for cell in self.cells), default=0))]
+        for cell in self.cells:
+            rows[cell.row][cell.column] = cell.text.replace("\n", " ")
+        return rows
+
+    @property
+    def text(self) -> str:
+        """A line for each row, with tabs between its cells."""
+        return "\n".join("\t".join(row).rstrip("\t") for row in self.rows)
+
+    @property
+    def bbox(self) -> Box:
+        return bbox_of(self.polygon)
+
+    def __repr__(self) -> str:
+        return f"Table(cells={len(self.cells)}, text={_brief(self.text)})"
+
+
+@dataclass(frozen=True, slots=True)
 class Match:
     """A place where `Page.find` found its query."""
 
@@ -126,12 +180,22 @@ class Page:
     index: int = 0
     unread: tuple[Polygon, ...] = ()
     dpi: tuple[float, float] | None = field(default=None, compare=False)  # Across and down, where the file says.
+    tables: tuple[Table, ...] = ()
     _draw: ClassVar[Callable[..., "Image"]]  # The package sets it, so that this module need not import `hts.io`.
 
     @property
     def text(self) -> str:
-        """A row for each line, and an empty row between paragraphs."""
-        return "\n\n".join(paragraph.text for paragraph in self.paragraphs)
+        """A row for each line or row of a table, and an empty row between blocks."""
+        return "\n\n".join(block.text for block in self.blocks)
+
+    @property
+    def blocks(self) -> tuple[Paragraph | Table, ...]:
+        """The paragraphs in reading order, with each table in place of its cells."""
+        owners = {_key(cell.paragraph): index for index, table in enumerate(self.tables) for cell in table.cells}
+        blocks: list[Paragraph | Table] = []
+        for owner, own in itertools.groupby(self.paragraphs, lambda paragraph: owners.get(_key(paragraph))):
+            blocks += own if owner is None else [_holding(self.tables[owner], own)]
+        return tuple(blocks)
 
     @property
     def lines(self) -> tuple[Line, ...]:
@@ -165,8 +229,13 @@ class Page:
     def __repr__(self) -> str:
         origin = f"source={self.source!r}, " * (self.source is not None) + f"index={self.index}, " * (self.index > 0)
         counts = ", ".join(f"{level}={len(getattr(self, level))}" for level in LEVELS[:3])
+        counts += f", tables={len(self.tables)}" * bool(self.tables)
         counts += f", unread={len(self.unread)}" * bool(self.unread)
         return f"Page({origin}size={self.width}x{self.height}, {counts}, text={_brief(self.text)})"
+
+    def to_markdown(self) -> str:
+        """GitHub's Markdown: headings, paragraphs with their lines joined, lists and tables."""
+        return to_markdown([_for_markdown(block) for block in self.blocks])
 
     def to_dict(self) -> dict[str, Any]:
         """The page as JSON values; `from_dict` gives it back."""
@@ -177,6 +246,7 @@ class Page:
             **head,
             **size,
             "paragraphs": paragraphs,
+            "tables": list(_tables_to_dicts(self, paragraphs)),
             "unread": [list(map(list, polygon)) for polygon in self.unread],
         }
 
@@ -188,8 +258,9 @@ class Page:
             paragraphs = tuple(_from_dict(paragraph, 0) for paragraph in data["paragraphs"])
             dpi = (data["dpi"][0], data["dpi"][1]) if data.get("dpi") else None
             unread = tuple(tuple((x, y) for x, y in polygon) for polygon in data.get("unread", ()))
-            return cls(paragraphs, data["width"], data["height"], data["source"], data["index"], unread, dpi)
-        except (KeyError, TypeError, ValueError) as error:
+            tables = tuple(_table_from_dict(table, paragraphs) for table in data.get("tables", ()))
+            return cls(paragraphs, data["width"], data["height"], data["source"], data["index"], unread, dpi, tables)
+        except (LookupError, TypeError, ValueError) as error:
             raise Error(f"not the result of Page.to_dict: {error!r}") from error
 
     def draw(self, image: Any = None, levels: Iterable[str] = DRAWN, reading: str = "captions") -> "Image":
@@ -197,10 +268,56 @@ class Page:
 
         Args:
             image: what this page was read from; by default its `source`.
-            levels: which of "paragraphs", "lines", "words" and "chars" to mark.
+            levels: which of "paragraphs", "lines", "words", "chars", "tables" and "order" to mark.
             reading: "captions" by the lines that have room, "beside" for a second panel with every word, or "none".
         """
         return self._draw(image, levels, reading)
+
+
+def _key(paragraph: Paragraph) -> tuple[Polygon, float]:
+    """Tells paragraphs apart, and is quicker to hash than all that they hold."""
+    return paragraph.polygon, paragraph.score
+
+
+def _holding(table: Table, paragraphs: Iterable[Paragraph]) -> Table:
+    """With only these of its cells, so that a paragraph which a program takes out of a page leaves its table too."""
+    kept = {_key(paragraph): paragraph for paragraph in paragraphs}
+    own = ((cell, kept.get(_key(cell.paragraph))) for cell in table.cells)
+    cells = (cell if cell.paragraph is found else replace(cell, paragraph=found) for cell, found in own if found)
+    return Table(table.polygon, tuple(cells))
+
+
+def _for_markdown(block: Paragraph | Table) -> Block | list[list[str]]:
+    if isinstance(block, Table):
+        return block.rows
+    heights = sorted(math.dist(char.polygon[0], char.polygon[-1]) for word in block.words for char in word.chars)
+    size = heights[len(heights) * 7 // 8] if heights else 0  # Of its tall letters.
+    return Block([line.text for line in block.lines], size, bbox_of(block.polygon)[0])
+
+
+_SPANS = "row", "column", "row_span", "column_span"
+
+
+def _tables_to_dicts(page: Page, paragraphs: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A cell gives the index of its paragraph, and repeats that one's text and words."""
+    indices = {_key(paragraph): index for index, paragraph in enumerate(page.paragraphs)}
+    for table in (block for block in page.blocks if isinstance(block, Table)):
+        cells = []
+        for cell in table.cells:
+            own = paragraphs[index := indices[_key(cell.paragraph)]]
+            words = [word for line in own["lines"] for word in line["words"]]
+            place = {name: getattr(cell, name) for name in _SPANS} | {"polygon": list(map(list, cell.polygon))}
+            cells.append({**place, "paragraph": index, "text": own["text"], "words": words})
+        yield {"polygon": list(map(list, table.polygon)), "cells": cells}
+
+
+def _table_from_dict(data: dict[str, Any], paragraphs: tuple[Paragraph, ...]) -> Table:
+    def cell(own: dict[str, Any]) -> Cell:
+        row, column, row_span, column_span = (own[name] for name in _SPANS)
+        polygon = tuple((x, y) for x, y in own["polygon"])
+        return Cell(row, column, row_span, column_span, polygon, paragraphs[own["paragraph"]])
+
+    return Table(tuple((x, y) for x, y in data["polygon"]), tuple(map(cell, data["cells"])))
 
 
 _PARTS = (Paragraph, "lines"), (Line, "words"), (Word, "chars")

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from hts.io.page_numbers import PageNumbers
-from hts.page import DRAWN, LEVELS, READINGS
+from hts.page import DRAWN, MARKS, READINGS
 
 
 def positive(text: str) -> int:
@@ -14,8 +14,8 @@ def positive(text: str) -> int:
 
 
 def levels(text: str) -> list[str]:
-    if not set(text.split(",")) <= set(LEVELS):
-        raise argparse.ArgumentTypeError(f"choose among {','.join(LEVELS)}")
+    if not set(text.split(",")) <= set(MARKS):
+        raise argparse.ArgumentTypeError(f"choose among {','.join(MARKS)}")
     return text.split(",")
 
 
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", metavar="PATH", help="image or PDF files, folders of them, or - for standard input"
     )
-    formats = ["text", "json", "hiertext", "hocr", "coco", "pdf"]
+    formats = ["text", "markdown", "json", "hiertext", "hocr", "coco", "pdf"]
     parser.add_argument("--format", choices=formats, help="default: by the suffix of -o, or else text")
     outputs = parser.add_mutually_exclusive_group()
     outputs.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here in place of standard output")

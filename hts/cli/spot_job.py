@@ -42,7 +42,7 @@ class SpotJob:
             raise Error(f"no image files in {', '.join(args.paths)}")
         if self.format == "pdf" and not (args.output or args.output_dir) and sys.stdout.isatty():
             raise Error("a PDF does not belong on a terminal: name a file with -o")
-        if args.detect and self.format in ("text", "hiertext", "pdf"):
+        if args.detect and self.format in ("text", "markdown", "hiertext", "pdf"):
             raise Error(f"--detect gives no text, so it needs --format json, hocr or coco, not {self.format}")
         self.inputs, self.failed = Inputs(self.files), set[str]()
         self._progress, self._clear_bar = _progress_bar(len(self.files) > 1 and sys.stderr.isatty())

@@ -13,11 +13,11 @@ from PIL import Image, ImageDraw, ImageFont
 from hts.arrays import Array
 from hts.errors import ImageError
 from hts.io.images import Source, load_again
-from hts.page import DRAWN, LEVELS, READINGS, Line, Page, Polygon
+from hts.page import DRAWN, MARKS, READINGS, Line, Page, Polygon
 
 Colour = tuple[int, int, int]
 Font = ImageFont.FreeTypeFont
-UNREAD_COLOUR = 230, 0, 0
+UNREAD_COLOUR, TABLE_COLOUR, ORDER_COLOUR = (230, 0, 0), (0, 110, 60), (200, 0, 160)
 _SYSTEM_FONTS = "DejaVuSans.ttf", "Arial.ttf", "arial.ttf", "LiberationSans-Regular.ttf", "NotoSans-Regular.ttf"
 _PLAIN = {"£": "GBP", "€": "EUR", "ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "•": "*"}
 _PLAIN |= dict(zip("‘’“”„–—×·", '\'\'"""--x.', strict=True))
@@ -60,8 +60,8 @@ def draw_on_source(page: Page, image: Source | None, levels: Iterable[str], read
 def draw_page(page: Page, pixels: Array, levels: Iterable[str] = DRAWN, reading: str = "captions") -> Image.Image:
     """As `Page.draw`, on uint8 RGB (H, W, 3)."""
     shown = {levels} if isinstance(levels, str) else set(levels)
-    if not shown <= set(LEVELS) or reading not in READINGS:
-        raise ValueError(f"levels are among {', '.join(LEVELS)}, and reading is one of {', '.join(READINGS)}")
+    if not shown <= set(MARKS) or reading not in READINGS:
+        raise ValueError(f"levels are among {', '.join(MARKS)}, and reading is one of {', '.join(READINGS)}")
     image = Image.fromarray(pixels)
     draw = ImageDraw.Draw(image, "RGBA")
 
@@ -78,13 +78,29 @@ def draw_page(page: Page, pixels: Array, levels: Iterable[str] = DRAWN, reading:
                 outline(char.polygon, (*colour, 110 if "words" in shown else 255), (stroke + 1) // 2)
             for item in line.words * ("words" in shown) + (line,) * ("lines" in shown or not line.words):
                 outline(item.polygon, colour, stroke)
+    stroke = max(1, round(max(image.size) / 900))
+    for table in page.tables * ("tables" in shown):
+        outline(table.polygon, TABLE_COLOUR, 2 * stroke)
+        for cell in table.cells:
+            outline(cell.polygon, TABLE_COLOUR, stroke)
+    if "order" in shown:
+        _number_blocks(page, draw, stroke)
     for polygon in page.unread * bool(shown):  # Crossed out, so that they show without colour too.
-        stroke, half = max(1, round(max(image.size) / 900)), len(polygon) // 2
+        half = len(polygon) // 2
         outline(polygon, UNREAD_COLOUR, stroke)
         draw.line([polygon[0], polygon[half], polygon[half - 1], polygon[-1]], (*UNREAD_COLOUR, 140), stroke)
     if reading == "captions":
         _caption_all(page, draw)
     return _with_panel(page, image) if reading == "beside" else image
+
+
+def _number_blocks(page: Page, draw: ImageDraw.ImageDraw, stroke: int) -> None:
+    """A numbered disc at the start of each paragraph and table, and a path through them."""
+    starts, radius = [block.polygon[0] for block in page.blocks], 7 * stroke + 2
+    draw.line(starts, (*ORDER_COLOUR, 150), stroke)
+    for number, (x, y) in enumerate(starts, 1):
+        draw.ellipse((x - radius, y - radius, x + radius, y + radius), ORDER_COLOUR)
+        draw.text((x, y), str(number), "white", _font(round(1.2 * radius)), "mm")
 
 
 def _height(line: Line) -> float:

@@ -22,6 +22,12 @@ def text(pages: Iterable[Page]) -> Iterator[str]:
         yield "\f" * (number > 0) + page.text + "\n" * bool(page.paragraphs)
 
 
+def markdown(pages: Iterable[Page]) -> Iterator[str]:
+    """Pages are separated by a thematic break."""
+    for number, page in enumerate(pages):
+        yield "\n---\n\n" * (number > 0) + page.to_markdown()
+
+
 def json_lines(pages: Iterable[Page]) -> Iterator[str]:
     for page in pages:
         yield dumps(page.to_dict()) + "\n"
@@ -64,13 +70,22 @@ def _pdf(pages: Sourced, whole: bool) -> Iterator[bytes]:
 
 FORMATS = {
     "text": _of_text(".txt", text),
+    "markdown": _of_text(".md", markdown),
     "json": _of_text(".jsonl", json_lines),
     "hiertext": _of_text(".hiertext.json", hiertext),
     "hocr": _of_text(".hocr", hocr),
     "coco": _of_text(".coco.json", coco),
     "pdf": Format(".pdf", _pdf),
 }
-BY_SUFFIX = {".txt": "text", ".json": "json", ".jsonl": "json", ".hocr": "hocr", ".html": "hocr", ".pdf": "pdf"}
+BY_SUFFIX = {
+    ".txt": "text",
+    ".md": "markdown",
+    ".json": "json",
+    ".jsonl": "json",
+    ".hocr": "hocr",
+    ".html": "hocr",
+    ".pdf": "pdf",
+}
 
 
 def write(
@@ -83,7 +98,7 @@ def write(
     """Write pages to a path, which appears only once it is whole, or to a binary stream.
 
     Args:
-        format: "text", "json", "hiertext", "hocr", "coco" or "pdf"; by default from the path's suffix.
+        format: "text", "markdown", "json", "hiertext", "hocr", "coco" or "pdf"; by default from the path's suffix.
         images: for "pdf", what each page was read from; by default its `source`. The last also serves for any
             later pages of its own file.
         whole: for "pdf", whether an original PDF also keeps its pages that are not among `pages`.

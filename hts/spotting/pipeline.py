@@ -21,7 +21,7 @@ from hts.spotting.refinement.vertical import check_vertical_scores, resolve_colu
 from hts.spotting.settings import Settings
 from hts.structures import TextLines
 
-REFINEMENTS = "orient", "merge", "flip", "tight_crop", "rectify", "upright", "split", "vertical", "augment"
+REFINEMENTS = "orient", "merge", "flip", "tight_crop", "rectify", "upright", "split", "vertical", "augment", "typeset"
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Pipeline:
     min_score: float | None = None  # Of the words that are kept, in place of the settings' thresholds.
 
     def spot(self, image: Array) -> Page:
-        return self.group(self.find(image), (image.shape[1], image.shape[0]))
+        return self.group(self.find(image), image)
 
     def outline(self, image: Array) -> Page:
         """Lines and paragraphs, without reading them."""
@@ -87,10 +87,11 @@ class Pipeline:
             augment=lambda x: reread(x, proposers.augmentations(x), reader),
         )
 
-    def group(self, lines: TextLines, size: tuple[int, int]) -> Page:
-        """The plausible lines as words and paragraphs in reading order, in an image of `size` (width, height)."""
+    def group(self, lines: TextLines, image: Array) -> Page:
+        """The plausible lines as words, paragraphs and tables, in reading order."""
+        size = image.shape[1], image.shape[0]
         built = build_lines(lines, [size], self.recognizer.alphabet, self.settings, self.min_score)
-        return build_page(lines, built, size, self.detector.group)
+        return build_page(lines, built, size, self.detector.group, image if self._runs("typeset") else None)
 
     def _reader(self, images: Sequence[Array]) -> LineReader:
         return LineReader(self.recognizer, list(map(SourceImage, images)), self.concurrency)

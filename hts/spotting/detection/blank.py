@@ -36,7 +36,7 @@ def on_ink_only(dense_maps: Callable[[Array], list[Array]], view: Array) -> list
 
 
 def _near_ink(steps: Array) -> Array:
-    """Which blocks are within the margin of an edge, from the largest step across each row or column but the outermost."""
+    """Which blocks are within the margin of an edge, from the largest step across each inner row or column."""
     return np.convolve(np.pad(steps, 1) > MAX_BLANK_STEP, np.ones(2 * MARGIN + 1), "same").reshape(-1, BLOCK).any(1)
 
 

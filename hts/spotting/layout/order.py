@@ -2,6 +2,7 @@
 
 import itertools
 
+import cv2
 import numpy as np
 
 from hts.arrays import Array
@@ -10,6 +11,9 @@ from hts.geometry.polygons import bounds
 
 MAX_CELL_ASPECT = 10  # Single lines shorter than this many heights may be a table's cells.
 MIN_CELL_SHARE = 0.6  # Of a column's paragraphs that are such cells, for it to be a table's.
+MIN_DESKEWED_LINES = 6
+SLOPES = np.linspace(-0.03, 0.03, 41)  # That are tried, about the lines' own mean.
+PROFILE_BIN, SLOPE_PENALTY = 0.08, 2  # The first is in line heights. The second is a share of sharpness for each unit.
 
 
 def upright(curves: Array) -> Array:
@@ -20,15 +24,44 @@ def upright(curves: Array) -> Array:
     trials = np.linspace(-np.pi, np.pi, 24, endpoint=False)
     support = (np.cos(angles - trials[:, None]).clip(0) ** 8 * lengths).sum(1) * (2 + np.cos(trials))
     near = np.cos(angles - trials[support.argmax()]) > 0.8
-    angle = np.angle(chords[near].sum())
+    return _rotation(np.angle(chords[near].sum()))
+
+
+def deskewed(curves: Array) -> Array:
+    """As `upright`, refined by projection profiles: short lines say little of a page's tilt, but their rows do."""
+    rough, (length, height) = upright(curves), bezier.size(curves)
+    if len(curves) < MIN_DESKEWED_LINES:
+        return rough
+    # Take points along the lines, more of them on longer ones.
+    unit, counts = np.median(height), np.clip(length / height / 3, 1, 16).astype(int)
+    owners = np.repeat(np.arange(len(curves)), counts)
+    t = (np.arange(len(owners)) - np.searchsorted(owners, owners) + 0.5) / counts[owners]
+    x, y = (np.einsum("pk,pkd->pd", bezier.basis(t), curves.mean(1)[owners]) @ rough).T
+
+    # The right slope gathers them into the fewest and fullest rows.
+    bins = ((y - SLOPES[:, None] * x) / (PROFILE_BIN * unit)).astype(int)
+    bins -= bins.min()
+    width = int(bins.max()) + 1
+    profiles = np.bincount((bins + width * np.arange(len(SLOPES))[:, None]).ravel(), minlength=width * len(SLOPES))
+    profiles = cv2.GaussianBlur(
+        profiles.reshape(-1, width).astype(np.float32), (7, 1), 0, borderType=cv2.BORDER_CONSTANT
+    )
+    sharpness = np.square(profiles).sum(1) * (1 - SLOPE_PENALTY * np.abs(SLOPES))
+    return rough @ _rotation(np.arctan(SLOPES[sharpness.argmax()]))
+
+
+def _rotation(angle: float) -> Array:
     return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
 
 
-def reading_order(curves: Array, paragraphs: list[list[int]]) -> list[list[int]]:
-    """The paragraphs, as lists of indices into the lines (N, 2, 4, 2), with both levels sorted."""
+def reading_order(curves: Array, paragraphs: list[list[int]], rotation: Array | None = None) -> list[list[int]]:
+    """The paragraphs, as lists of indices into the lines (N, 2, 4, 2), with both levels sorted.
+
+    `rotation` is that of `deskewed`, if it is known.
+    """
     length, height = bezier.size(curves)
     slim = bezier.outline(bezier.sample(bezier.scale_height(curves, 0.5), 5))  # Neighbouring rows may overlap.
-    points = slim @ upright(curves)
+    points = slim @ (deskewed(curves) if rotation is None else rotation)
     boxes = np.array([bounds(points[lines].reshape(-1, 2)) for lines in paragraphs])
     single = np.array([len(lines) == 1 for lines in paragraphs])
     cells = single & (length < MAX_CELL_ASPECT * height)[[lines[0] for lines in paragraphs]]
