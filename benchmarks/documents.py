@@ -94,7 +94,7 @@ def render(renderer: Renderer, kind: str) -> Document:
     if angle:
         image = image.rotate(angle, Image.Resampling.BICUBIC, fillcolor="white").filter(ImageFilter.GaussianBlur(0.5))
     noise = np.random.default_rng(rng.randrange(1 << 32)).normal(0, 3 * bool(angle), (image.height, image.width, 1))
-    to_pixels = cv2.getRotationMatrix2D((image.width / 2, image.height / 2), angle, 1)
+    to_pixels: Array = cv2.getRotationMatrix2D((image.width / 2, image.height / 2), angle, 1)
     to_pixels[:, :2] *= dpi / CSS_DPI
     blocks = list(_within(page._page_box, "p"))
     return Document(

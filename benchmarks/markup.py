@@ -86,7 +86,8 @@ class Markup:
             rows.append([*stub, cell(self.phrase(1, longest), more="data-stub"), *(cell(own[n]) for own in columns)])
 
         align = "left" if wordy else rng.choice(["right", "right", "center"])
-        pad = f"{rng.uniform(0.25 if wordy else 0.08, 0.45):.2f}em {rng.uniform(0.3 if ruling == 'grid' else 0.55, 1):.2f}em"
+        above, beside = rng.uniform(0.25 if wordy else 0.08, 0.45), rng.uniform(0.3 if ruling == "grid" else 0.55, 1)
+        pad = f"{above:.2f}em {beside:.2f}em"
         style = f"""table {{border-collapse: collapse; margin: 0.6em 0 1.8em; width: {rng.choice(["100%", "auto"])};
             font-size: {rng.choice([80, 90, 100])}%; line-height: 1.15; hyphens: none; break-inside: avoid}}
             td, th {{padding: {pad}; text-align: {align}}} td {{vertical-align: {rng.choice(["top", "top", "middle"])}}}
@@ -129,6 +130,7 @@ class Markup:
             body {{font: {rng.choice([9, 10, 11]) - (columns > 2)}pt/{rng.uniform(1.15, 1.45):.2f} body; margin: 0}}
             main {{columns: {columns}; column-gap: {gutter:.2f}em}} h2 {{font-size: 1.35em; margin: 1em 0 0.4em}}
             p {{{parting}; text-align: {rng.choice(["left", "justify"])}; hyphens: {rng.choice(["auto", "none"])}}}
-            .list {{margin: 0.6em 0}} .item {{padding-left: 2em; text-indent: -1.2em; margin: {rng.choice([0, 0.3])}em 0}}
+            .list {{margin: 0.6em 0}}
+            .item {{padding-left: 2em; text-indent: -1.2em; margin: {rng.choice([0, 0.3])}em 0}}
             .caption {{margin-top: 1.4em; font-weight: bold}} .note {{margin: -1.2em 0 1.6em; font-size: 80%}}"""
         return f"<html lang=en><style>{style}</style><body>{body}</body></html>"

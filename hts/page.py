@@ -193,7 +193,8 @@ class Page:
         """The paragraphs in reading order, with each table in place of its cells."""
         owners = {_key(cell.paragraph): index for index, table in enumerate(self.tables) for cell in table.cells}
         blocks: list[Paragraph | Table] = []
-        for owner, own in itertools.groupby(self.paragraphs, lambda paragraph: owners.get(_key(paragraph))):
+        for owner, run in itertools.groupby(self.paragraphs, lambda paragraph: owners.get(_key(paragraph))):
+            own = list(run)
             blocks += own if owner is None else [_holding(self.tables[owner], own)]
         return tuple(blocks)
 

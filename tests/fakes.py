@@ -5,11 +5,17 @@ class and whose lower half the score. Geometry therefore matters as it does for 
 """
 
 import itertools
+import re
+import string
+import textwrap
 
+import cv2
 import numpy as np
 
 from hts.alphabet import UNKNOWN, Alphabet
 from hts.geometry import bezier
+from hts.spotting.layout.assembly import build_page
+from hts.spotting.layout.lines import build_lines
 from hts.spotting.layout.paragraphs import connected
 from hts.spotting.pipeline import Pipeline
 from hts.spotting.settings import Settings
@@ -101,6 +107,27 @@ def fake_pipeline(*answers, **settings):
 
 def texts(page):
     return [line.text for line in page.lines]
+
+
+def laid_out(drawing, degrees=0, gap=2, one_group=False):
+    """The Page for a fixed-width drawing, in which `│` and `─` are rulings and `gap` spaces end a detected line."""
+    alphabet, rows = Alphabet(string.printable[:94] + "•"), textwrap.dedent(drawing).strip("\n").split("\n")
+    image, curves, readings = blank(12 * max(map(len, rows)) + 200, 26 * len(rows) + 200), [], []
+    for number, row in enumerate(rows):
+        y = 113 + 26 * number
+        for rule in re.finditer("[─┼]+", row):
+            cv2.line(image, (106 + 12 * rule.start(), y), (94 + 12 * rule.end(), y), (0, 0, 0))
+        for rule in re.finditer("│", row):
+            cv2.line(image, (106 + 12 * rule.start(), y - 26), (106 + 12 * rule.start(), y + 26), (0, 0, 0))
+        for run in re.finditer(rf"\S+( {{1,{gap - 1}}}\S+)*", re.sub("[─┼│]", " ", row)):
+            curves.append(box(100 + 12 * run.start(), y - 11, 100 + 12 * run.end(), y + 11))
+            readings.append(reading(run[0], alphabet=alphabet))
+    size = image.shape[1::-1]
+    turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), degrees, 1)
+    image = cv2.warpAffine(image, turn, size, borderMode=cv2.BORDER_REPLICATE)
+    lines = lines_at(*(np.array(curves) @ turn[:, :2].T + turn[:, 2]), readings=reading_array(readings))
+    group = (lambda own: [list(range(len(own)))]) if one_group else FakeDetector().group
+    return build_page(lines, build_lines(lines, [size], alphabet, Settings(), None), size, group, image)
 
 
 class ScriptedEngine:

@@ -40,6 +40,8 @@ def revise(table, *positions):
         (["Cir", {"i": 0.6, "": 0.4}, "cle"], "Circle"),
         (["the c", {"0": 0.6, "o": 0.3, "O": 0.1}, "ffee, ", {"t": 0.6, "f": 0.4}, "resh"], "the coffee, fresh"),
         (["Stra", {"6": 0.55, "s": 0.45}, "se-caf", {"é": 0.5, "e": 0.1, "c": 0.4}], "Strasse-café"),
+        (["рестора", {"п": 0.6, "н": 0.4}], "ресторан"),
+        (["καλημ", {"έ": 0.4, "ξ": 0.6}, "ρα"], "καλημέρα"),
     ],
 )
 def test_doubt_is_settled_by_spelling(table, positions, text):

@@ -10,8 +10,8 @@ import pytest
 from conftest import ROOT, SIGN
 
 # Each part of the package may import only those before it.
-LAYERS = "errors arrays alphabet search markdown page structures geometry io evaluation spotting runtime data modeling".split()
-LAYERS += "loading export spotter training ocrmypdf cli __main__".split()
+LAYERS = "errors arrays alphabet search markdown page structures geometry io evaluation spotting".split()
+LAYERS += "runtime data modeling loading export spotter training ocrmypdf cli __main__".split()
 NEEDS_DETECTRON2 = {"training"}
 NEEDS_PYTORCH = NEEDS_DETECTRON2 | {"data", "modeling", "export"}
 MODULES = {

@@ -11,7 +11,7 @@ from hts.alphabet import SPACE
 from hts.geometry import bezier
 from hts.geometry.images import turned, turned_back
 from hts.geometry.polygons import bounds
-from hts.spotting.detection import dense
+from hts.spotting.detection import dense, small_print
 from hts.spotting.pipeline import REFINEMENTS
 from hts.spotting.recognition.reader import join_windows
 from hts.spotting.settings import Settings
@@ -64,6 +64,26 @@ def test_detect_joins_tiles_without_cutting_a_line(monkeypatch):
     monkeypatch.setattr(dense, "TILE_SIDE", 320)
     tiled, passes = detect_bars((800, 600), *bars)
     assert len(passes) > 6 and np.allclose(whole, tiled)
+
+
+def test_detect_leaves_blank_paper_out_and_keeps_each_line_in_its_place():
+    bars = (300, 100, 500, 130), (300, 500, 500, 530)
+    found, passes = detect_bars((800, 640), *bars)
+    assert np.abs(found - bars).max() < 16 and np.abs(found - bars)[:, 1::2].max() < 3
+    assert max(height * width for height, width in passes) < 0.25 * 800 * 640
+
+
+def test_small_print_is_suspected_under_a_line_too_large_for_it_but_not_in_dashes():
+    image = blank(640, 320)
+    for row in range(4):
+        cv2.putText(image, "small print in a block " * 2, (40, 50 + 14 * row), cv2.FONT_HERSHEY_SIMPLEX, 0.4, (0, 0, 0))
+    image[250, 40:600][np.arange(560) % 8 < 5] = 0
+    density = small_print.print_density(image)
+    [region] = small_print.regions(density > 0)
+    assert region.box[3] < 200
+    rows = np.array([box(30, 39 + 14 * row, 400, 53 + 14 * row) for row in range(4)])
+    assert small_print.explained_cells(density, rows)[density > 0].all()
+    assert not small_print.explained_cells(density, box(30, 36, 400, 96)[None]).any()
 
 
 def test_recognize_puts_each_character_on_its_cell():

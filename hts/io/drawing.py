@@ -95,8 +95,9 @@ def draw_page(page: Page, pixels: Array, levels: Iterable[str] = DRAWN, reading:
 
 
 def _number_blocks(page: Page, draw: ImageDraw.ImageDraw, stroke: int) -> None:
-    """A numbered disc at the start of each paragraph and table, and a path through them."""
-    starts, radius = [block.polygon[0] for block in page.blocks], 7 * stroke + 2
+    """A numbered disc before the start of each paragraph and table, and a path through them."""
+    radius = 7 * stroke + 2
+    starts = [(max(radius, block.polygon[0][0] - radius), block.polygon[0][1]) for block in page.blocks]
     draw.line(starts, (*ORDER_COLOUR, 150), stroke)
     for number, (x, y) in enumerate(starts, 1):
         draw.ellipse((x - radius, y - radius, x + radius, y + radius), ORDER_COLOUR)

@@ -61,13 +61,13 @@ def _typeset(
     rest = outside_tables(grids, placed)
     added: list[Line | Table] = [build_table(grid, lines, level) for grid in grids]
     added += [line_from([part], lines, level) for parts in rest.values() for part in parts]
-    items, gone = [*lines, *added], set(rest)
-    blocks = [[index] for index in range(len(lines), len(items))]
+    lines, gone = list(lines), set(rest)
+    blocks = [[index] for index in range(len(lines), len(lines) + len(added))]
     free = {line.line: line for line in placed if line.line not in gone}
 
     # Drop caps and list markers join their lines.
     for prefix, index, is_cap in list(prefixes(free)):
-        items[index] = with_prefix(lines[prefix], lines[index], is_cap, level)
+        lines[index] = with_prefix(lines[prefix], lines[index], is_cap, level)
         free[index] = free[index] if is_cap else free[index].after(free[prefix])
         gone.add(prefix)
 
@@ -84,7 +84,7 @@ def _typeset(
             blocks.append([line.line for line in group])
             continue
         for first, *others in (row for row in rows if len(row) > 1):
-            items[first.line] = level.line_of([word for f in (first, *others) for word in items[f.line].words])
+            lines[first.line] = level.line_of([word for f in (first, *others) for word in lines[f.line].words])
             free[first.line] = Fragment(
                 first.line, 0, [word for f in (first, *others) for word in f.words], first.height
             )
@@ -97,7 +97,7 @@ def _typeset(
     curves = np.concatenate([curves, straight[: len(added)]])
     if is_document:
         curves[list(free)] = straight[len(added) :]
-    return items, curves, blocks
+    return [*lines, *added], curves, blocks
 
 
 def _ink(line: Fragment) -> tuple[float, float, float, float]:

@@ -15,6 +15,8 @@ from hts.spotting.layout.lines import as_polygons
 from hts.spotting.layout.tables.finder import Grid
 from hts.spotting.layout.tables.fragments import Fragment, box_of, in_rows
 
+TABLE_MARGIN = 0.25  # In line heights, round its text.
+
 
 class Level(NamedTuple):
     """An image of `size` (width, height), whose text `points @ rotation` levels."""
@@ -61,6 +63,8 @@ def build_table(grid: Grid, lines: Sequence[Line], level: Level) -> Table:
     tops, bottoms = np.where(np.isinf(tops), bottoms, tops), np.where(np.isinf(bottoms), tops, bottoms)
     ys = np.maximum.accumulate((tops + bottoms) / 2)
     xs = np.array([columns.left, *columns.borders, columns.right])
+    for edges in (xs, ys):
+        edges[[0, -1]] += TABLE_MARGIN * columns.unit * np.array([-1, 1])
     places = np.stack([xs[[(cell.first, cell.last + 1) for cell in cells],], ys[rows]], -1).reshape(-1, 4)
     *polygons, whole = level.outlines(np.vstack([places, [xs[0], ys[0], xs[-1], ys[-1]]]))
 

@@ -42,10 +42,8 @@ def deskewed(curves: Array) -> Array:
     bins = ((y - SLOPES[:, None] * x) / (PROFILE_BIN * unit)).astype(int)
     bins -= bins.min()
     width = int(bins.max()) + 1
-    profiles = np.bincount((bins + width * np.arange(len(SLOPES))[:, None]).ravel(), minlength=width * len(SLOPES))
-    profiles = cv2.GaussianBlur(
-        profiles.reshape(-1, width).astype(np.float32), (7, 1), 0, borderType=cv2.BORDER_CONSTANT
-    )
+    filled = np.bincount((bins + width * np.arange(len(SLOPES))[:, None]).ravel(), minlength=width * len(SLOPES))
+    profiles = cv2.GaussianBlur(filled.reshape(-1, width).astype(np.float32), (7, 1), 0, borderType=cv2.BORDER_CONSTANT)
     sharpness = np.square(profiles).sum(1) * (1 - SLOPE_PENALTY * np.abs(SLOPES))
     return rough @ _rotation(np.arctan(SLOPES[sharpness.argmax()]))
 
@@ -104,6 +102,12 @@ def _cut(boxes: Array, single: Array, cells: Array) -> list[int]:
         """Whether a row of single lines is all that makes columns of what is below it."""
         return bool(single[band].all()) and sum(not np.isin(part, band).all() for part in parts) == 1
 
+    def is_caption(above: Array, band: Array, below: Array | None) -> bool:
+        """Whether a band is one line that heads what is below it, which ends the columns above."""
+        if below is None or len(band) > 1 or not single[band[0]] or len(columns(np.r_[above, below])) > 1:
+            return False
+        return bool(boxes[below, 1].min() - boxes[band[0], 3] < boxes[band[0], 1] - boxes[above, 3].max())
+
     # A recursive XY-cut: by columns where there are any and they are not a table's, else by horizontal bands.
     order, pending = [], [np.arange(len(boxes))]
     while pending:
@@ -112,9 +116,9 @@ def _cut(boxes: Array, single: Array, cells: Array) -> list[int]:
         if len(parts) == 1:
             # Bands that share a gutter belong together, or columns would break wherever their gaps line up.
             parts = bands[:1]
-            for band in bands[1:]:
+            for band, below in itertools.zip_longest(bands[1:], bands[2:]):
                 joined = np.concatenate([parts[-1], band])
-                if len(columns(joined)) >= len(columns(parts[-1])) > 1:
+                if len(columns(joined)) >= len(columns(parts[-1])) > 1 and not is_caption(parts[-1], band, below):
                     parts[-1] = joined
                 else:
                     parts.append(band)

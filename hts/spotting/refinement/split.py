@@ -14,6 +14,7 @@ from hts.structures import Reading, TextLines
 # In line heights.
 MIN_GUTTER_WIDTH, MIN_COLUMN_WIDTH = 0.5, 5
 GUTTER_REACH = 11  # How far up and down a gutter is followed.
+MAX_GUTTER_WIDTH, LINE_END_REACH, MIN_LINE_ENDS = 2, 4, 2  # Where only a word or two stand before it.
 MAX_MISALIGNMENT = 0.3  # Between the starts of words in one column.
 # The evidence for a gutter: lines that start at it, or else words that do, if it is wider than the line's other spaces.
 MIN_LINE_STARTS, MIN_WORD_STARTS, MIN_SPACE_RATIO = 2, 5, 1.3
@@ -23,11 +24,9 @@ MIN_SURE_WIDTH, MIN_SURE_STARTS = 0.75, 7  # A narrower gutter, or one before a 
 def split_at_gutters(lines: TextLines) -> TextLines:
     """Cut a line at a wide space if the rows above and below leave it blank, and begin a word at its end too."""
     length, height = bezier.size(lines.curves)
-    if (
-        len(lines) < 4
-        or (length < 2 * MIN_COLUMN_WIDTH * height).all()
-        or not len((words := cut_words(lines.readings)).starts)
-    ):
+    if len(lines) < 4 or (length < 2 * MIN_COLUMN_WIDTH * height).all():
+        return lines
+    if not len((words := cut_words(lines.readings)).starts):
         return lines
 
     # Each word's first and last character, and the points (W, 2, 2) where it begins and ends on the levelled page.
@@ -37,11 +36,16 @@ def split_at_gutters(lines: TextLines) -> TextLines:
     firsts = np.searchsorted(words.lines, np.arange(len(lines) + 1))  # Line n has the words firsts[n]:firsts[n + 1].
     opens_line = np.diff(words.lines, prepend=-1) > 0
 
-    # The words that follow a wide space, with room for a column before it.
+    # The words that follow a wide space, with a column before it: in their own line, or in the lines about it.
     left, right, unit = points[:, 0, 0], points[:, 1, 0], height[words.lines]
     gaps = left - np.roll(right, 1)
     before, after = np.roll(right, 1) - left[firsts[words.lines]], right[firsts[words.lines + 1] - 1] - left
-    wide = ~opens_line & (gaps > MIN_GUTTER_WIDTH * unit) & (before >= MIN_COLUMN_WIDTH * unit)
+    wide = ~opens_line & (gaps > MIN_GUTTER_WIDTH * unit)
+    short = np.flatnonzero(wide & (before < MIN_COLUMN_WIDTH * unit))
+    closing = np.roll(opens_line, -1) & (right - left[firsts[words.lines]] >= MIN_COLUMN_WIDTH * unit)
+    corners = np.tile(points[short, 0], 2) + unit[short, None] * [-MAX_GUTTER_WIDTH, -LINE_END_REACH, 0, LINE_END_REACH]
+    near, _ = shapely.STRtree(shapely.points(points[closing, 1])).query(shapely.box(*corners.T))
+    wide[short] = np.bincount(near, minlength=len(short)) >= MIN_LINE_ENDS
     if not wide.any():
         return lines
 

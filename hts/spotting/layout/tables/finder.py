@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from hts.arrays import Array
 from hts.spotting.layout.tables.cells import GridCell, find_cells
 from hts.spotting.layout.tables.columns import Columns
@@ -15,6 +17,7 @@ from hts.spotting.layout.tables.rulings import Rulings, find_rulings
 MIN_FILLED_SHARE, MIN_FILLED_SHARE_IN_GRID = 0.5, 0.25  # Of a table's places, that hold text.
 MIN_CELLS = 6  # Of a table without a grid.
 MAX_HEIGHT_SPREAD = 1.6  # Between the text's lower and upper quartiles. Signs in a photo differ more.
+MIN_ALIGNED_SHARE, MAX_MISALIGNMENT = 0.55, 0.25  # The second is in line heights.
 MAX_RUN_ON_SHARE = 0.3  # Of a wide column's lines. With more it is running text.
 MIN_WORDY_ROWS = 5  # Of two columns without rulings or values. Fewer may be two addresses side by side.
 MARKER = re.compile(r"[•·▪●◦■*–—-]|\(?(\d{1,2}|[a-zA-Z]|[ivx]+)[.)]")
@@ -41,14 +44,15 @@ def find_tables(lines: Sequence[Fragment], image: Array, rotation: Array) -> lis
             grids.append(grid)
             taken.update(region)
 
-    ruled = sorted(ruled_regions(fragments, rulings), key=len)  # A table goes before a frame round it.
-    enclosed = {fragment for region in ruled for fragment in region}
+    # A table goes before a frame round it.
+    ruled = sorted(ruled_regions(fragments, rulings), key=lambda found: len(found[0]))
+    enclosed = {fragment for region, _ in ruled for fragment in region}
     unruled = [fragment for fragment in fragments if fragment not in enclosed]
-    for region in ruled:
-        examine(extended(region, unruled), True)
+    for region, frame in ruled:
+        examine(extended(region, frame, [f for f in unruled if f not in taken]), True)
     in_grids = {fragment.line for fragment in taken}
     columns = prose_columns([line for line in lines if line.line not in in_grids], rulings.across)
-    for region in aligned_regions([f for f in fragments if f not in taken], columns):
+    for region in aligned_regions([f for f in fragments if f not in taken], rulings.across, columns):
         examine(region, False)
     return grids
 
@@ -67,8 +71,22 @@ def _as_table(region: list[Fragment], rulings: Rulings, space: float, is_ruled: 
     heights = sorted(fragment.height for fragment in fragments)
     if heights[len(heights) * 3 // 4] > MAX_HEIGHT_SPREAD * heights[len(heights) // 4]:
         return None
+    if _aligned_share(cells, columns) < MIN_ALIGNED_SHARE:
+        return None
     is_table = len(cells) > 3 if is_ruled else _reads_as_table(fragments, cells, columns, bool(len(across)))
     return Grid(cells, columns) if is_table else None
+
+
+def _aligned_share(cells: list[GridCell], columns: Columns) -> float:
+    """Of the cells, those that begin, end or are centred where another in their column does."""
+    left, _, right, _ = np.array([box_of(cell.fragments) for cell in cells]).T
+    apart = np.array([cell.first for cell in cells]) * 2 * (columns.right - columns.left)  # Keeps columns apart.
+    aligned = np.zeros(len(cells), bool)
+    for x in (left + apart, right + apart, (left + right) / 2 + apart):
+        order = np.argsort(x)
+        close = np.diff(x[order]) < MAX_MISALIGNMENT * columns.unit
+        aligned[order] |= np.r_[close, False] | np.r_[False, close]
+    return float(aligned.mean())
 
 
 def _reads_as_table(fragments: list[Fragment], cells: list[GridCell], columns: Columns, has_ruling: bool) -> bool:

@@ -11,7 +11,8 @@ from hts.arrays import Array
 from hts.geometry import bezier
 from hts.page import Line
 
-MAX_LEAN = 0.15  # In radians, for a line to be level. One of a character or two always is.
+MAX_LEAN = 0.15  # In radians, for a line to be level. One of a character or two always is,
+MAX_RISE = 0.45  # and so is one whose ends differ by less, in line heights: a descender can tilt a short word.
 # In line heights.
 MAX_ROW_STEP, MAX_ROW_SPREAD = 0.3, 0.6  # Between the middles of two fragments of a row, and of all of them.
 MIN_CELL_GAP, MIN_SPACE_RATIO = 0.7, 1.6  # A gap parts fragments if it is this wide, and this many ordinary spaces.
@@ -75,9 +76,12 @@ def level_lines(lines: Sequence[Line], curves: Array, rotation: Array) -> list[F
     found = []
     fields = zip(lines, ends[:, 0].tolist(), slopes.tolist(), bezier.size(curves)[1].tolist(), strict=True)
     for index, (line, (x, y), slope, height) in enumerate(fields):
-        if not line.words or line.vertical or (abs(slope) > MAX_LEAN and len(line.text) > 2):
+        if not line.words or line.vertical:
             continue
         if abs(slope) > MAX_LEAN:
+            run, rise = ends[index, 1] - ends[index, 0]
+            if len(line.text) > 2 and (run < 0 or abs(rise) > MAX_RISE * height):
+                continue
             slope, y = 0, float(ends[index, :, 1].mean())
         words = []
         for word in line.words:

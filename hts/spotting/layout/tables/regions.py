@@ -9,9 +9,10 @@ import numpy as np
 import shapely
 
 from hts.arrays import Array
+from hts.page import Box
 from hts.spotting.layout.paragraphs import connected
 from hts.spotting.layout.tables.fragments import Fragment, Row, box_of, gaps, in_rows, middle, usual_height
-from hts.spotting.layout.tables.rulings import Rulings, clustered
+from hts.spotting.layout.tables.rulings import Rulings
 
 # Lengths are in line heights.
 JOINT_TOLERANCE = 0.4  # Between rulings that meet.
@@ -19,6 +20,7 @@ JOINT_TOLERANCE = 0.4  # Between rulings that meet.
 MIN_PROSE_WIDTH, MIN_PROSE_WORDS = 7, 2
 MAX_PROSE_STEP, MAX_INDENT, MAX_RAGGED_SHARE = 5, 2.5, 0.35  # Between a column's full lines.
 MIN_RUN_ON_LINES, MIN_RUN_ON_SHARE = 4, 0.4
+MAX_GUTTER_WIDTH = 6
 # Rows.
 MAX_ROW_DISTANCE, MAX_PITCH_RATIO = 4.2, 2.3  # From one row to the next; the ratio is to the table's usual distance.
 MAX_HEIGHT_RATIO = 1.6
@@ -26,12 +28,13 @@ MAX_LONE_ROWS, MAX_LONE_SHARE = 4, 0.75  # Rows of one fragment in succession, a
 MIN_SHARED_GAPS = 0.5  # Of the fewer gaps, for two rows to be of one table.
 COMPARED_ROWS = 4
 MAX_WRAP_DISTANCE, MAX_HEAD_DISTANCE = 1.5, 2.4
-MAX_OVERHANG = 12  # Of a row beyond the text of the ruled part that it carries on.
+MAX_OVERHANG = 12  # Of a row beyond the ruled part that it carries on.
 _CAPTION = re.compile(r"[^\W\d]{3,}\.? [A-Z]?[-.\d]*\d ?[.:–—] [^\W\d]")  # As in "Table 2. Prices".
+Prose = list[list[Fragment]]  # The full lines of each column of running text.
 
 
-def ruled_regions(fragments: Sequence[Fragment], rulings: Rulings) -> Iterator[list[Fragment]]:
-    """The fragments inside each connected set of rulings that parts them both ways."""
+def ruled_regions(fragments: Sequence[Fragment], rulings: Rulings) -> Iterator[tuple[list[Fragment], Box]]:
+    """The fragments inside each connected set of rulings that parts them both ways or rules one row, and its box."""
     across, down = rulings
     if not len(across) or not len(down):
         return
@@ -47,12 +50,12 @@ def ruled_regions(fragments: Sequence[Fragment], rulings: Rulings) -> Iterator[l
             continue
         own = Rulings(across[group[group < len(across)]], down[group[group >= len(across)] - len(across)])
         inner = own.within(box_of(inside))
-        if clustered(inner.across, slack) and clustered(inner.down, slack):
-            yield inside
+        if len(inner.down) and (len(inner.across) or len(in_rows(inside)) == 1):
+            yield inside, whole.bounds
 
 
-def prose_columns(lines: Sequence[Fragment], across: Array) -> list[list[Fragment]]:
-    """The full lines of each column of running text. A ruling among `across` (H, 3) ends one."""
+def prose_columns(lines: Sequence[Fragment], across: Array) -> Prose:
+    """A ruling among `across` (H, 3) ends a column."""
     full = [f for f in lines if f.width > MIN_PROSE_WIDTH * f.height and len(f.words) >= MIN_PROSE_WORDS]
     if not (full := [f for f in full if 2 * sum(map(str.isalpha, f.text)) > len(f.text)]):
         return []
@@ -70,13 +73,33 @@ def prose_columns(lines: Sequence[Fragment], across: Array) -> list[list[Fragmen
     return [own for own in columns if sum(f.runs_on for f in own) >= max(MIN_RUN_ON_LINES, MIN_RUN_ON_SHARE * len(own))]
 
 
-def _parted(rows: list[Row], columns: list[list[Fragment]]) -> Iterator[Row]:
-    """The rows, cut where they pass the side of a column of running text."""
-    boxes = np.reshape([box_of(column) for column in columns], (-1, 4))
+def _walls(columns: Prose, fragments: Sequence[Fragment], across: Array) -> Array:
+    """What no table crosses, as (W, 3) of x, top and bottom: the sides of running text, and each gutter between two
+    columns of it, followed up and down as far as the first text or ruling (H, 3) that runs across.
+    """
+    if not columns:
+        return np.zeros((0, 3))
+    left, top, right, bottom = np.array([box_of(column) for column in columns]).T
+    unit = usual_height([column[0] for column in columns])
+    walls = [*np.c_[left, top - unit, bottom + unit], *np.c_[right, top - unit, bottom + unit]]
+    y, starts, ends = np.vstack([across, *((f.y, f.left, f.right) for f in fragments)]).T
+    widths, shared_top = left - right[:, None], np.maximum(top, top[:, None])
+    beside = (widths > 0) & (widths < MAX_GUTTER_WIDTH * unit) & (shared_top < np.minimum(bottom, bottom[:, None]))
+    for a, b in np.argwhere(beside):
+        x = left[b] - min(widths[a, b], unit) / 2
+        rises = y[(starts < x) & (ends > x)] - (level := shared_top[a, b])
+        walls.append([x, level + rises[rises < 0].max(initial=-np.inf), level + rises[rises > 0].min(initial=np.inf)])
+    return np.array(walls)
+
+
+def _parted(rows: list[Row], walls: Array) -> Iterator[Row]:
+    """The rows, cut where they pass one of the `walls` (W, 3)."""
+    x, top, bottom = walls.T
     for row in rows:
-        slack, y = row[0].height, middle(row)
-        sides = np.sort(boxes[(boxes[:, 1] - slack < y) & (y < boxes[:, 3] + slack)][:, ::2], None).tolist()
-        for _, own in itertools.groupby(row, lambda f: bisect.bisect(sides, (f.left + f.right) / 2)):
+        y = middle(row)
+        passed = np.sort(x[(top < y) & (y < bottom)]).tolist()
+        places = {f: bisect.bisect(passed, (f.left + f.right) / 2) for f in row}
+        for _, own in itertools.groupby(row, places.get):
             yield list(own)
 
 
@@ -131,15 +154,15 @@ def _share_gaps(a: Row, b: Row) -> bool:
     return shared > 0 and shared >= MIN_SHARED_GAPS * len(fewer)
 
 
-def extended(region: list[Fragment], others: Sequence[Fragment]) -> list[Fragment]:
+def extended(region: list[Fragment], frame: Box, others: Sequence[Fragment]) -> list[Fragment]:
     """A ruled region, with those of the `others` that carry its columns on: often only a head or a body is ruled."""
-    left, top, right, bottom = box_of(region)
+    (left, _, right, _), (_, top, _, bottom) = frame, box_of(region)
     unit, own = usual_height(region), in_rows(region)
     rows = in_rows(f for f in others if f.left < right and f.right > left)
 
     def is_of_cells(row: Row) -> bool:
         inside = row[0].left > left - MAX_OVERHANG * unit and row[-1].right < right + MAX_OVERHANG * unit
-        return inside and (len(row) != 2 or row[1].is_value)
+        return inside and (len(row) != 2 or row[1].is_value or row[1].runs_on)
 
     run = _Run(max(own, key=len))
     run.left, run.right, run.y = left, right, middle(own[-1])
@@ -153,11 +176,11 @@ def extended(region: list[Fragment], others: Sequence[Fragment]) -> list[Fragmen
     return [*(above if is_head and _share_gaps(above, run.rows[0]) else []), *region, *below]
 
 
-def aligned_regions(fragments: Sequence[Fragment], columns: list[list[Fragment]]) -> Iterator[list[Fragment]]:
+def aligned_regions(fragments: Sequence[Fragment], across: Array, columns: Prose) -> Iterator[list[Fragment]]:
     """The fragments of each run of rows whose gaps line up. None takes in or crosses one of the prose `columns`."""
     prose = {fragment.line for column in columns for fragment in column}
-    runs, active, loose = list[_Run](), list[_Run](), list[Row]()
-    for row in _parted(in_rows(fragments), columns):
+    runs, active, lone = list[_Run](), list[_Run](), list[Row]()
+    for row in _parted(in_rows(fragments), _walls(columns, fragments, across)):
         above = [run for run in active if run.spans(row)]
         is_prose = any(fragment.line in prose for fragment in row)
         taker = None if is_prose else next((run for run in above if run.takes(row)), None)
@@ -165,8 +188,8 @@ def aligned_regions(fragments: Sequence[Fragment], columns: list[list[Fragment]]
         if taker is None and len(row) > 1 and not is_prose:
             runs.append(run := _Run(row))
             active.append(run)
-            run.rows[:0] = _heads(row, loose)
-        loose = [*loose[-2 * MAX_LONE_ROWS :], row] if len(row) == 1 and not is_prose else loose
+            run.rows[:0] = _heads(row, lone)
+        lone = [*lone[-2 * MAX_LONE_ROWS :], row] if len(row) == 1 and not is_prose else lone
     for run in runs:
         if sum(len(row) > 1 for row in run.rows) > 1:
             yield run.fragments()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import shapely
 
 from hts.arrays import Array
 from hts.spotting.layout.tables.fragments import Fragment, box_of, usual_height
@@ -15,6 +16,7 @@ MAX_BREAK = 3  # In those pixels: where another ruling crosses, or the print is 
 # In line heights.
 MIN_ACROSS_LENGTH, MIN_DOWN_LENGTH = 2.0, 1.05
 MAX_THICKNESS, MAX_SLANT = 0.7, 0.02  # The second is added for each unit of length.
+UNDERLINE_REACH = 0.7  # From the middle of a line, and from its ends.
 REACH = 4  # Beyond the text.
 
 
@@ -34,7 +36,7 @@ def _through(rulings: Array, low: float, high: float, start: float, end: float) 
 
 
 def find_rulings(image: Array, rotation: Array, near: Sequence[Fragment], text: Sequence[Fragment]) -> Rulings:
-    """In a uint8 RGB image (H, W, 3) that `points @ rotation` levels, round the fragments `near`, and outside `text`."""
+    """In a uint8 RGB image (H, W, 3) that `points @ rotation` levels, round the fragments `near` and outside `text`."""
     unit = usual_height(near)
     grey, scale = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), 1.0
     while unit * scale >= 2 * MIN_WORKING_HEIGHT and min(grey.shape) > 1:
@@ -60,7 +62,13 @@ def find_rulings(image: Array, rotation: Array, near: Sequence[Fragment], text: 
             edges[y0:y1, x0:x1] = 0
 
     found = _straight(across, unit * scale, True), _straight(down, unit * scale, False)
-    return Rulings((found[0] + 1) / scale + low[[1, 0, 0]], (found[1] + 1) / scale + low[[0, 1, 1]])
+    across, down = (found[0] + 1) / scale + low[[1, 0, 0]], (found[1] + 1) / scale + low[[0, 1, 1]]
+
+    # What keeps to one line of text is its underline, or its serifs.
+    lines = np.array([(f.left, f.y, f.right, f.y, f.height) for f in text])
+    reach = shapely.box(*(lines[:, :4] + UNDERLINE_REACH * lines[:, 4:] * [-1, -1, 1, 1]).T)
+    own, _ = shapely.STRtree(reach).query(shapely.linestrings(across[:, [[1, 0], [2, 0]]]), "within")
+    return Rulings(np.delete(across, own, 0), down)
 
 
 def _straight(edges: Array, unit: float, across: bool) -> Array:
@@ -69,7 +77,7 @@ def _straight(edges: Array, unit: float, across: bool) -> Array:
     def kernel(along: int, thick: int = 1) -> Array:
         return np.ones((thick, along) if across else (along, thick), np.uint8)
 
-    # Join the two edges of a ruling and mend its breaks, then keep what is long.
+    # Join the two edges of a ruling and close its breaks, then keep what is long.
     length = round((MIN_ACROSS_LENGTH if across else MIN_DOWN_LENGTH) * unit) | 1
     edges = cv2.erode(cv2.dilate(edges, kernel(MAX_BREAK + 2, 3)), kernel(length + MAX_BREAK + 1))
     contours, _ = cv2.findContours(edges, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
