@@ -27,7 +27,9 @@ def table():
 
 def revise(table, *positions):
     """The text and scores. `positions` are as `ScriptedEngine` takes them."""
-    [found] = DraftRecognizer(ScriptedEngine(ALPHABET, *positions), ALPHABET, table).recognize(np.zeros((1, 32, 8)))
+    [found] = DraftRecognizer(ScriptedEngine(ALPHABET, *positions), ALPHABET, table).recognize(
+        np.zeros((1, 32, 8), np.uint8)
+    )
     assert ((found.scores >= 0) & (found.scores < 1.001)).all()
     return scripts_of(ALPHABET).spell(found.classes, np.zeros(1, int), [0]), found.scores
 

@@ -27,7 +27,7 @@ class Column:
         return self.left + self.width
 
     def pick_font(self) -> Font:
-        shares = {"document": 0.75, "text": 0.24, "dotted": 0.01, "machine": 0.01}
+        shares = {"document": 0.75, "text": 0.24, "dotted": 0.025, "machine": 0.01}
         return self.assets.fonts.pick_for(self.rng, self.language.letters, **shares)
 
     def prose(self, room: float) -> str:

@@ -151,7 +151,9 @@ class Font:
             pen += advance + tracking * em
         placed = np.array(rows)
         low, high = placed[:, :2].min(0), placed[:, 2:].max(0)
-        low[1], high[1] = min(low[1], -0.45 * em), max(high[1], 0)  # A line of dots is as high as one of letters.
+        # A dash that stands alone is as high as the figures about it, which leaves the detector something to find.
+        least_height = 0.45 if any(map(str.isalnum, text)) else 0.7
+        low[1], high[1] = min(low[1], -round(least_height * em)), max(high[1], 0)
         placed -= np.tile(low, 2)
         width, height = high - low
         mask = np.zeros((height, max(width, 1)), np.uint8)

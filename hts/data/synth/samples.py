@@ -22,8 +22,9 @@ from hts.geometry import bezier
 from hts.geometry.polygons import box_corners
 from hts.io.hiertext import to_hiertext
 from hts.page import Char, Line, Page, Paragraph, Word
-from hts.spotting.layout.assembly import build_paragraph
+from hts.spotting.layout.blocks import build_paragraph
 from hts.spotting.layout.lines import as_polygons
+from hts.spotting.layout.order import upright
 
 
 def write_samples(assets: Assets, folder: Path, kinds: Sequence[str], count: int, size: int, seed: int) -> None:
@@ -75,7 +76,7 @@ def as_page(label: ImageLabel, width: int, height: int) -> Page:
         outlines = as_polygons(bezier.outline(bezier.sample(curves, 8)), (width, height))
         pairs = zip(outlines, truths, strict=True)
         lines = [Line(outline, 1, tuple(map(word, line.words)), line.stacked) for outline, line in pairs]
-        return build_paragraph(lines, curves)
+        return build_paragraph(lines, upright(curves))
 
     groups = groupby(label.lines, lambda line: line.paragraph)
     return Page(tuple(paragraph(list(lines)) for _, lines in groups), width, height)

@@ -92,7 +92,7 @@ class Scenes:
         """One paragraph, in type of about `size` pixels."""
         rows = self._rows(rng, size, kind)
         roles = {"document": 0.2, "text": 0.4, "display": 0.1 if self.plain else 0.4, "segment": 0.015}
-        roles["dotted"] = 0.1 if self.plain else 0.03
+        roles["dotted"] = 0.2 if self.plain else 0.03
         font = self.assets.fonts.pick_for(rng, "".join(rows), **roles)
         tracking = rng.choice([0, 0, rng.uniform(0, 0.15), rng.uniform(0, 0.7) ** 2])
         em, stacked, inks = EM if size < 45 else 2 * EM, kind == "stacked", []

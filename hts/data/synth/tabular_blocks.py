@@ -73,7 +73,7 @@ def statement(column: Column) -> None:
     cell, pitch = column.size * rng.uniform(4.5, 7), column.size * rng.uniform(1.15, 2.6)
     count = max(1, min(rng.randint(1, 5), int(column.width / cell) - 2))
     forms, room = rng.choices(patterns.CELLS, k=count), column.width - count * cell
-    signs = rng.choice([3, 3, 3, 30])  # Some tables hold little but dashes and ticks.
+    signs = rng.choice([3, 3, 30])  # Some tables hold little but dashes and ticks.
     for _ in range(rng.randint(3, 12) if room > 3 * column.size else 0):
         column.y += pitch
         column.write_alone(column.ink(column.texts.field(rng), room - column.size), column.left, column.y)
