@@ -30,7 +30,7 @@ lint: env
 	$(ENV)/mypy
 
 test: lint
-	$(ENV)/python -m pytest
+	OMP_NUM_THREADS=1 $(ENV)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
 # Install the lowest versions that pyproject.toml allows, and test what needs nothing more.
 test-minimum:

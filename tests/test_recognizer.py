@@ -53,7 +53,8 @@ def test_forced_alignment_matches_brute_force(seed):
     log_probs, label = np.log(rng.dirichlet(np.ones(3), 6)), rng.integers(1, 3, rng.integers(0, 4)).tolist()
     paths = (path for path in itertools.product(range(3), repeat=6) if collapse(path) == label)
     best = max(paths, key=lambda path: log_probs[range(6), path].sum())
-    [found] = force_align(log_probs[None], np.array([label + [BLANK] * (4 - len(label))]), np.array([len(label)]))
+    padded = label + [BLANK] * (4 - len(label))
+    [found] = force_align(log_probs[None, :, [BLANK, *padded]], np.array([padded]))
     assert tuple(BLANK if index == DELETE else label[index] for index in found) == best
 
 

@@ -83,13 +83,9 @@ def test_a_result_opens_whole_and_its_vertical_lines_are_known(released):
     saved = json.loads((released / "result.json").read_bytes())
     page = hts.Page.from_dict(saved)
     assert [(line.text, line.vertical) for line in page.lines] == [("HOTEL", True), ("Main gate", False)]
-    assert (
-        json.loads(
-            json.dumps(page.to_dict()),
-            object_hook=lambda x: {k: v for k, v in x.items() if k not in ("vertical", "unread", "dpi")},
-        )
-        == saved
-    )
+    added = "vertical", "unread", "dpi", "tables"
+    written = json.dumps(page.to_dict())
+    assert json.loads(written, object_hook=lambda x: {k: v for k, v in x.items() if k not in added}) == saved
 
 
 def test_a_later_format_is_refused_by_name(released):

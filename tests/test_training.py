@@ -1,15 +1,20 @@
 """`train_net.py`, run as users run it, on synthetic stand-ins for the real sets."""
 
+import os
+import subprocess
+import sys
+from collections import Counter
 from random import Random
 
 import numpy as np
 import pytest
 import safetensors.numpy
 import torch
-from conftest import SIGN, SMALL_CROPS, SMALL_SCENES
+from conftest import ROOT, SIGN, SMALL_CROPS, SMALL_SCENES
 
 import hts
 from hts.cli import main
+from hts.data.batches import CropBatch
 from hts.data.crop_batches import CropBatches
 from hts.data.mix import Source
 from hts.data.scene_batches import SceneBatches
@@ -23,6 +28,7 @@ from hts.runtime.model_folder import SHIPPED, WEIGHTS
 from hts.training.checkpoints import Description
 from hts.training.meta_arch import HTS
 from hts.training.optimizer import orthogonalise
+from hts.training.reuse import reused
 
 
 @torch.no_grad()
@@ -94,7 +100,7 @@ def test_eval_only_scores_the_shipped_weights(train_net):
 
 @pytest.mark.parametrize("shape", [(16, 64), (64, 16)])
 def test_orthogonalise_evens_out_singular_values(shape):
-    values = torch.linalg.svdvals(orthogonalise(torch.randn(shape, generator=torch.Generator().manual_seed(0))))
+    values = torch.linalg.svdvals(orthogonalise(torch.randn(3, *shape, generator=torch.Generator().manual_seed(0))))
     assert values.min() > 0.6 and values.max() < 1.3
 
 
@@ -105,3 +111,26 @@ def test_the_large_networks_take_steps_and_export(train_net, tmp_path):
     )
     assert sum(file.stat().st_size for file in (tmp_path / "run/model").iterdir()) < 60e6
     assert hts.Spotter(tmp_path / "run/model")(SIGN).width == 1100
+
+
+def test_reused_batches_come_as_often_as_asked_and_their_boxes_follow_the_ink():
+    def step(number):
+        crops = torch.zeros(16, 32, 64, dtype=torch.uint8)
+        crops[:, 8:24, 20:36] = 255
+        boxes = torch.tensor([20.0, 8, 36, 24]).expand(16, 1, 4) / 32
+        return [CropBatch(crops, torch.tensor([[number]]), torch.zeros(1), torch.zeros(1), boxes, boxes)]
+
+    torch.manual_seed(0)
+    batches = [batch for [batch] in reused(map(step, range(200)), 3, torch.device("cpu"))]
+    assert Counter(Counter(int(batch.labels) for batch in batches).values()).most_common(1)[0][0] == 3
+    assert len({batch.crops.numpy().tobytes() for batch in batches}) == len(batches) - 199
+    for crop, box in zip(batches[-1].crops, 32 * batches[-1].chars[:, 0], strict=True):
+        y, x = (crop > 127).nonzero().float().mean(0) + 0.5
+        assert abs(x - box[::2].mean()) < 0.6 and abs(y - box[1::2].mean()) < 0.6
+
+
+def test_a_step_of_the_gpus_config_waits_for_the_device_three_times(data_root):
+    command = [sys.executable, "-m", "benchmarks.step", "--steps=1", "configs/default/gpu.py", *SMALL_SCENES]
+    command += [*SMALL_CROPS, "dataloader.train.scenes.matched=2"]
+    printed = subprocess.check_output(command, cwd=ROOT, env=os.environ | {"DETECTRON2_DATASETS": str(data_root)})
+    assert b"Waits a step: {'hts.modeling.transfer.fetch': 3.0}" in printed

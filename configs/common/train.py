@@ -22,6 +22,7 @@ train = dict(
     device="auto",  # CUDA when present.
     precision="auto",  # Or float32, bfloat16, float16.
     clip=5.0,
+    uses=1,  # Of each batch. The later ones are augmented afresh on the device.
     checkpointer=dict(period=200, max_to_keep=3),
     eval_period=0,  # 0 evaluates at the end only.
     log_period=20,

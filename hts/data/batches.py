@@ -1,7 +1,8 @@
 """What a training step is given. B is the batch, C the recognizer's classes and N the longest label."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
 
 from hts.arrays import Array
@@ -25,7 +26,7 @@ class SceneBatch(NamedTuple):
     images: Tensor  # (B, H, W, 3) uint8.
     core: Tensor  # (B, H/2, W/2), the share of each cell that is core; negative where ignored.
     fields: Tensor  # (B, 5, H/4, W/4): the three fields, their weight, and the core's, which favours short lines.
-    lines: list[TrueLines]
+    lines: list[TrueLines]  # Of all the pictures or of the first few: those that also train the queries.
 
 
 class CropBatch(NamedTuple):
@@ -37,3 +38,8 @@ class CropBatch(NamedTuple):
     credit: Tensor  # (B, C): the share of its probability that counts so.
     chars: Tensor  # (B, N, 4), NaN where unlabelled.
     words: Tensor  # (B, N, 4): each word's outline, in order; NaN where unlabelled.
+
+
+def to_device(batch: Any, device: torch.device) -> Any:
+    """A named tuple with its tensors on the device."""
+    return batch._make(x.to(device, non_blocking=True) if isinstance(x, Tensor) else x for x in batch)

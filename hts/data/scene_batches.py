@@ -39,11 +39,13 @@ class RealScenes:
 
 
 class SceneBatches:
-    """Square crops of `size` pixels."""
+    """Square crops of `size` pixels. With `matched`, only so many of a batch train the queries and the layout head,
+    whose matching runs on the CPU.
+    """
 
-    def __init__(self, sources: Sequence[Source], batch_size: int, size: int) -> None:
+    def __init__(self, sources: Sequence[Source], batch_size: int, size: int, matched: int | None = None) -> None:
         self.sources, self.shares = list(sources), [source.share / source.crops_per_picture for source in sources]
-        self.batch_size, self.size = batch_size, size
+        self.batch_size, self.size, self.matched = batch_size, size, matched
 
     def __call__(self, rng: Random) -> Iterator[list[SceneBatch]]:
         pool: list[Sample] = []
@@ -54,7 +56,7 @@ class SceneBatches:
                 pool += [self.crop(rng, image, label) for _ in range(source.crops_per_picture)]
             *arrays, lines = zip(*(pool.pop(rng.randrange(len(pool))) for _ in range(self.batch_size)), strict=True)
             images, core, fields = (torch.from_numpy(np.stack(array)) for array in arrays)
-            yield [SceneBatch(images, core, fields, list(lines))]
+            yield [SceneBatch(images, core, fields, list(lines[: self.matched]))]
 
     def _view(self, rng: Random, shape: tuple[int, ...], label: ImageLabel) -> tuple[float, Array]:
         """A scale, and the point (2,) to look at: usually on a line, and always such that the crop is well filled."""

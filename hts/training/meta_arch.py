@@ -7,7 +7,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from hts.arrays import Array
-from hts.data.batches import CropBatch, SceneBatch
+from hts.data.batches import CropBatch, SceneBatch, to_device
 from hts.errors import ModelError
 from hts.io.images import load_image
 from hts.loading import module_pipeline
@@ -62,7 +62,7 @@ class HTS(nn.Module):
 
     def _losses(self, batches: list[Any]) -> dict[str, Tensor]:
         device = next(self.parameters()).device
-        moved = [batch._make(x.to(device) if isinstance(x, Tensor) else x for x in batch) for batch in batches]
+        moved = [to_device(batch, device) for batch in batches]
         losses = {}
         if self.detector is not None:
             [scenes] = [batch for batch in moved if isinstance(batch, SceneBatch)]

@@ -3,10 +3,15 @@
 PyTorch's own Muon takes no convolutions and always computes in bf16, which many CPUs only emulate.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+MOMENTUM, ADAM_BETAS = 0.93, (0.9, 0.99)
+ADAM_RMS = 0.2  # The usual size of an element of AdamW's update.
 
 
 def adamw(model: nn.Module, lr: float, weight_decay: float) -> torch.optim.AdamW:
@@ -16,16 +21,16 @@ def adamw(model: nn.Module, lr: float, weight_decay: float) -> torch.optim.AdamW
     return torch.optim.AdamW(groups, lr, weight_decay=weight_decay)
 
 
-def orthogonalise(matrix: Tensor) -> Tensor:
-    """Bring the singular values of a matrix (R, C) near to 1, by five Newton-Schulz steps."""
-    tall = matrix.shape[0] > matrix.shape[1]
-    x = matrix.T if tall else matrix
-    x = x / (x.norm() + 1e-12)
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Bring the singular values of matrices (K, R, C) near to 1, by five Newton-Schulz steps."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    x = matrices.mT if tall else matrices
+    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-12)
     x = x.bfloat16() if x.is_cuda or torch.cpu._is_avx512_bf16_supported() else x
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return (x.T if tall else x).to(matrix.dtype)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return (x.mT if tall else x).to(matrices.dtype)
 
 
 class Muon(torch.optim.Optimizer):
@@ -49,25 +54,43 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            for parameter in group["params"]:
-                if parameter.grad is not None:
-                    rule = _orthogonal_update if group["orthogonal"] else _adam_update
-                    decay = group["weight_decay"] if parameter.ndim > 1 else 0
-                    update = rule(self.state[parameter], parameter.grad)
-                    parameter.mul_(1 - group["lr"] * decay).sub_(update, alpha=group["lr"])
+            if not (parameters := [parameter for parameter in group["params"] if parameter.grad is not None]):
+                continue
+            rule = _orthogonal_updates if group["orthogonal"] else _adam_updates
+            updates = rule([self.state[p] for p in parameters], [p.grad for p in parameters])
+            if matrices := [parameter for parameter in parameters if parameter.ndim > 1]:
+                torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_sub_(parameters, updates, alpha=group["lr"])
 
 
-def _orthogonal_update(state: dict[str, Any], gradient: Tensor) -> Tensor:
-    if not state:
-        state["mean"] = torch.zeros_like(gradient)
-    ahead = gradient.lerp(state["mean"].lerp_(gradient, 0.07), 0.93).flatten(1)
-    return orthogonalise(ahead).reshape(gradient.shape) * (0.2 * max(ahead.shape) ** 0.5)
+def _orthogonal_updates(states: list[dict[str, Any]], gradients: list[Tensor]) -> list[Tensor]:
+    """With Nesterov's momentum. Matrices of one shape are orthogonalised as one batch."""
+    by_shape = defaultdict(list)
+    for index, (state, gradient) in enumerate(zip(states, gradients, strict=True)):
+        by_shape[gradient.shape].append(index)
+        if not state:
+            state["mean"] = torch.zeros_like(gradient)
+    means = [state["mean"] for state in states]
+    torch._foreach_lerp_(means, gradients, 1 - MOMENTUM)
+    updates = list(torch._foreach_lerp(gradients, means, MOMENTUM))
+    for shape, indices in by_shape.items():
+        own = [updates[index] for index in indices]
+        stacked = torch.stack(own).flatten(2)
+        stacked = orthogonalise(stacked) * (ADAM_RMS * max(stacked.shape[1:]) ** 0.5)
+        torch._foreach_copy_(own, stacked.reshape(-1, *shape).unbind())  # Which keeps each one's memory format.
+    return updates
 
 
-def _adam_update(state: dict[str, Any], gradient: Tensor) -> Tensor:
-    if not state:
-        state.update(count=0, mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
-    state["count"] += 1
-    mean = state["mean"].lerp_(gradient, 0.1) / (1 - 0.9 ** state["count"])
-    square = state["square"].lerp_(gradient * gradient, 0.01) / (1 - 0.99 ** state["count"])
-    return mean / (square.sqrt_() + 1e-8)
+def _adam_updates(states: list[dict[str, Any]], gradients: list[Tensor]) -> list[Tensor]:
+    for state, gradient in zip(states, gradients, strict=True):
+        if not state:
+            state.update(count=0, mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
+        state["count"] += 1
+
+    def average(name: str, values: Sequence[Tensor], decay: float) -> list[Tensor]:
+        """Corrected for having begun at zero."""
+        torch._foreach_lerp_(running := [state[name] for state in states], list(values), 1 - decay)
+        return list(torch._foreach_div(running, [1 - decay ** state["count"] for state in states]))
+
+    roots = torch._foreach_sqrt(average("square", torch._foreach_mul(gradients, gradients), ADAM_BETAS[1]))
+    return list(torch._foreach_div(average("mean", gradients, ADAM_BETAS[0]), torch._foreach_add(roots, 1e-8)))

@@ -25,6 +25,7 @@ from hts.training.build import build_model, model_sources
 from hts.training.checkpoints import WholeCheckpointer, last_checkpoint
 from hts.training.evaluator import PredictionWriter
 from hts.training.meta_arch import HTS
+from hts.training.reuse import reused
 from hts.training.trainer import Trainer
 
 logger = logging.getLogger("detectron2.hts")
@@ -91,6 +92,8 @@ def train(cfg: Any) -> None:
     loader = instantiate(cfg.dataloader.train)
     if comm.is_main_process():
         comm.synchronize()
+    if (uses := cfg.train.get("uses", 1)) > 1:
+        loader = reused(loader, uses, device_of(model))
     on_cpu = {} if next(model.parameters()).is_cuda else {"device_ids": None}
     replica = create_ddp_model(model, broadcast_buffers=False, **on_cpu)
     trainer = Trainer(replica, loader, optimizer, cfg.train.precision, cfg.train.clip)

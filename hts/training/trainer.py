@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from detectron2.engine import SimpleTrainer
 from detectron2.utils import comm
 from torch import Tensor, nn
 
 from hts.errors import Error
+from hts.modeling.transfer import fetch
 
 
 def pick_precision(name: str, device: torch.device) -> torch.dtype:
@@ -58,10 +60,12 @@ class Trainer(SimpleTrainer):
             losses = self.model(data)
         self.optimizer.zero_grad()
         self.scaler.scale(torch.stack(list(losses.values())).sum()).backward()
-        self._write_metrics(losses, data_time)
         self.scaler.unscale_(self.optimizer)
-        for half in self.halves:
-            nn.utils.clip_grad_norm_(half.parameters(), self.clip, error_if_nonfinite=not self.scaler.is_enabled())
+        norms = torch.stack([nn.utils.clip_grad_norm_(half.parameters(), self.clip) for half in self.halves])
+        norms_found, *values = fetch(norms, *(loss.float() for loss in losses.values()))
+        self._write_metrics(dict(zip(losses, map(torch.from_numpy, values), strict=True)), data_time)
+        if not (np.isfinite(norms_found).all() or self.scaler.is_enabled()):  # The scaler skips such a step.
+            raise FloatingPointError(f"the gradients are not finite at step {self.iter}")
         self.scaler.step(self.optimizer)
         self.scaler.update()
         if comm.get_world_size() > 1:

@@ -1,18 +1,29 @@
 """The recognizer's losses. Dimensions and boxes are as in `recognizer`; N is the longest label."""
 
+import itertools
+from typing import NamedTuple
+
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from hts.alphabet import BLANK, SPACE
+from hts.arrays import Array
 from hts.data.batches import CropBatch
 from hts.modeling.l2c2w.alignment import PAD, anchor, force_align
 from hts.modeling.l2c2w.recognizer import Recognizer
-from hts.spotting.recognition.draft import draft
+from hts.modeling.transfer import fetch, send
+from hts.spotting.recognition.draft import offered_frames
 
 WEIGHTS = {"loss_ctc": 1.0, "loss_char": 0.3, "loss_char_box": 2.5, "loss_word_box": 1.0}
 CORRUPTION = 0.05  # The share of draft characters replaced at random before the decoder sees them.
 MAX_EXTRA_LABEL_COST = 3.0  # A careless label that costs this much a character more than the batch's median is dropped.
+BOX_SLACK, OUTSIDE_WEIGHT = (
+    0.08,
+    0.2,
+)  # In crop heights: how far a box may leave its word's outline; and the cost beyond.
+NOWHERE = -1e4  # A coordinate that no box has.
 
 
 def respell(log_probs: Tensor, batch: CropBatch) -> Tensor:
@@ -37,40 +48,73 @@ def stepwise_entropy(log_probs: Tensor, batch: CropBatch) -> Tensor:
     return F.nll_loss(respell(log_probs, batch)[scored], targets[scored], reduction="none")
 
 
-def ctc_entropy(spelt: Tensor, labels: Tensor) -> Tensor:
-    """Each label's CTC loss (B,), from what `respell` gave. A label too long for its crop costs nothing."""
-    lengths = (labels != BLANK).sum(1)
-    frames = torch.full_like(lengths, spelt.shape[1])
-    return F.ctc_loss(spelt.transpose(0, 1), labels, frames, lengths, reduction="none", zero_infinity=True)
+def ctc_entropy(spelt: Tensor, labels: Tensor, lengths: Array | None = None) -> Tensor:
+    """Each label's CTC loss (B,), from what `respell` gave. A label too long for its crop costs nothing.
+
+    Giving the labels' `lengths` (B,) saves a wait for the device.
+    """
+    counts = (labels != BLANK).sum(1).cpu() if lengths is None else torch.from_numpy(lengths)
+    frames = torch.full_like(counts, spelt.shape[1])
+    return F.ctc_loss(spelt.transpose(0, 1), labels, frames, counts, reduction="none", zero_infinity=True)
+
+
+class _Encoded(NamedTuple):
+    features: Tensor  # (B, T, D).
+    log_probs: Tensor  # (B, T, C).
+    spelt: Tensor  # (B, T, C + 1), from `respell`.
+    classes: Tensor  # (B, T): each frame's best character.
+    for_host: tuple[Tensor, ...]  # What `anchors` takes.
+
+
+def _encode(recognizer: Recognizer, batch: CropBatch) -> _Encoded:
+    features, log_probs = recognizer.encoder(batch.crops)
+    spelt, (strength, best) = respell(log_probs, batch), log_probs.detach()[..., BLANK + 1 :].max(-1)
+    emitted = spelt.detach().gather(2, teacher_forcing(batch)[:, None].expand(-1, spelt.shape[1], -1))
+    classes = best + BLANK + 1
+    return _Encoded(
+        features, log_probs, spelt, classes, (batch.labels, emitted, classes, strength, log_probs[..., BLANK])
+    )
+
+
+def anchors(labels: Array, emitted: Array, classes: Array, strength: Array, blank: Array) -> Array:
+    """For each of the decoder's positions (3, B, L): its frame, its index in the label, and whether it was offered."""
+    offered = offered_frames(classes, strength, blank)
+    frames, index = anchor(force_align(emitted, labels), offered)
+    return np.stack([frames, index, np.take_along_axis(offered, frames, 1)])
 
 
 def recognizer_losses(recognizer: Recognizer, batches: list[CropBatch]) -> dict[str, Tensor]:
-    """Weighted losses, each a mean over the characters or words of all the batches."""
-    parts = [_losses(recognizer, batch) for batch in batches]
+    """Weighted losses, each a mean over the characters or words of all the batches.
+
+    There is one trip to the host, for all the batches. Masks stand for boolean indexing, which would be another.
+    """
+    encoded = [_encode(recognizer, batch) for batch in batches]
+    arrays, parts = iter(fetch(*(tensor for own in encoded for tensor in own.for_host))), []
+    for batch, own in zip(batches, encoded, strict=True):
+        labels, *others = itertools.islice(arrays, len(own.for_host))
+        ctc = ctc_entropy(own.spelt, batch.labels, (labels != BLANK).sum(1))
+        parts.append(_losses(recognizer, batch, own, ctc, send(anchors(labels, *others), ctc)))
     return {
         name: weight * sum(part[name][0] for part in parts) / torch.stack([p[name][1] for p in parts]).sum().clamp(1)
         for name, weight in WEIGHTS.items()
     }
 
 
-def _losses(recognizer: Recognizer, batch: CropBatch) -> dict[str, tuple[Tensor, Tensor]]:
-    """Each loss as a sum and a count."""
-    features, log_probs = recognizer.encoder(batch.crops)
-    spelt = respell(log_probs, batch)
+def _losses(
+    recognizer: Recognizer, batch: CropBatch, encoded: _Encoded, ctc: Tensor, positions: Tensor
+) -> dict[str, tuple[Tensor, Tensor]]:
+    """Each loss as a sum and a count. `positions` are from `anchors`."""
+    features, log_probs, spelt, classes, _ = encoded
+
+    # Trust the labels that fit their crops, less the careless ones that cost far more than the rest.
     lengths = (batch.labels != BLANK).sum(1)
-    ctc = ctc_entropy(spelt, batch.labels)
     cost = ctc.detach() / lengths.clamp(min=1)
     careless = (batch.spelling != torch.arange(log_probs.shape[2], device=spelt.device)).any(1)
     fits = lengths + ((batch.labels.diff() == 0) & (batch.labels[:, 1:] != BLANK)).sum(1) <= spelt.shape[1]
     trusted = fits & ~(careless & (cost > cost.median() + MAX_EXTRA_LABEL_COST))
 
-    path = force_align(*(x.detach().cpu().numpy() for x in (spelt, batch.labels, lengths)))
-    proposal = draft(log_probs.detach().cpu().numpy())
-    offered, classes, frames, index = (
-        torch.from_numpy(x).to(spelt.device) for x in (*proposal, *anchor(path, proposal[0]))
-    )
-    true, offered = (index >= 0) & trusted[:, None], offered.gather(1, frames)
-    at = index.clamp(min=0)
+    frames, index, offered = positions[0], positions[1], positions[2].bool()
+    true, at = (index >= 0) & trusted[:, None], index.clamp(min=0)
     targets = batch.labels.gather(1, at).where(index >= 0, BLANK)
 
     # The decoder follows the draft, or in half of the careful lines the truth, with some characters spoilt.
@@ -82,35 +126,33 @@ def _losses(recognizer: Recognizer, batch: CropBatch) -> dict[str, tuple[Tensor,
     drafted = log_probs.detach().gather(1, frames[..., None].expand(-1, -1, log_probs.shape[2]))
     checked, boxes, outlines = recognizer.decoder(features, drafted, frames, F.pad(seen[:, :-1], (1, 0), value=BLANK))
     scored = offered & (index != PAD) & trusted[:, None]
-    char = F.nll_loss(respell(checked, batch)[scored], targets[scored], reduction="sum")
+    char = -respell(checked, batch).gather(2, targets[..., None])[..., 0]
 
-    def pick(table: Tensor, rows: Tensor) -> Tensor:
-        return table.gather(1, rows[..., None].expand(-1, -1, 4))
-
-    chars = pick(batch.chars, at)
+    chars = _pick(batch.chars, at)
     boxed = true & chars[..., 0].isfinite()
     word_index = (batch.labels == SPACE).cumsum(1).gather(1, at)
-    in_word = true & (targets != SPACE) & pick(batch.words, word_index)[..., 0].isfinite()
-    rows = torch.arange(len(index), device=index.device)[:, None].expand_as(index)
-    word_ids = (rows * batch.words.shape[1] + word_index)[in_word]
+    in_word = true & (targets != SPACE) & _pick(batch.words, word_index)[..., 0].isfinite()
     return {
-        "loss_ctc": (ctc[trusted].sum(), lengths[trusted].sum()),
-        "loss_char": (char, scored.sum()),
-        "loss_char_box": ((boxes[boxed] - chars[boxed]).abs().sum() / 4, boxed.sum()),
-        "loss_word_box": _word_loss(boxes[in_word], outlines[in_word], word_ids, batch.words.flatten(0, 1)),
+        "loss_ctc": ((ctc * trusted).sum(), (lengths * trusted).sum()),
+        "loss_char": ((char * scored).sum(), scored.sum()),
+        "loss_char_box": (((boxes - chars.nan_to_num()).abs().mean(2) * boxed).sum(), boxed.sum()),
+        "loss_word_box": _word_loss(boxes, outlines, word_index, in_word, batch.words.nan_to_num()),
     }
 
 
-def _word_loss(boxes: Tensor, outlines: Tensor, word_ids: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
+def _pick(boxes: Tensor, index: Tensor) -> Tensor:
+    """From boxes (B, N, 4), those at `index` (B, L)."""
+    return boxes.gather(1, index[..., None].expand(-1, -1, 4))
+
+
+def _word_loss(boxes: Tensor, outlines: Tensor, index: Tensor, counted: Tensor, words: Tensor) -> tuple[Tensor, Tensor]:
     """Labelled outlines are wider than the ink, so they set the margins but only contain the character boxes.
 
-    `boxes` and `outlines` are (K, 4), and `word_ids` (K,) index `words` (M, 4).
+    `boxes` and `outlines` are (B, L, 4). `index` (B, L) points into `words` (B, N, 4) where `counted` (B, L).
     """
-    outwards = boxes.new_tensor([-1, -1, 1, 1])
-    present, member = word_ids.unique(return_inverse=True)
-    edges = words[present] * outwards
-    union = torch.zeros_like(edges).scatter_reduce(
-        0, member[:, None].expand(-1, 4), outlines * outwards, "amax", include_self=False
-    )
-    outside = (boxes * outwards - edges[member] - 0.08).relu()
-    return ((union - edges).abs().sum() + 0.2 * outside.sum()) / 4, torch.tensor(len(present), device=boxes.device)
+    outwards = send([-1.0, -1, 1, 1], boxes)
+    edges, own = words * outwards, (outlines * outwards).where(counted[..., None], NOWHERE)
+    union = torch.full_like(edges, NOWHERE).scatter_reduce(1, index[..., None].expand(-1, -1, 4), own, "amax")
+    present = union[..., 0] > NOWHERE
+    outside = (boxes * outwards - _pick(edges, index) - BOX_SLACK).relu().mean(2)
+    return ((union - edges).abs().mean(2) * present).sum() + OUTSIDE_WEIGHT * (outside * counted).sum(), present.sum()

@@ -13,6 +13,7 @@ from hts.alphabet import BLANK, MULTILINGUAL, Alphabet
 from hts.geometry.align import CROP_HEIGHT
 from hts.modeling.engine import TorchEngine
 from hts.modeling.layers import DecoderLayer, TransformerLayer, conv_block, mlp
+from hts.modeling.transfer import send
 from hts.spotting.recognition.decoding import DraftRecognizer
 from hts.spotting.recognition.draft import FRAME
 from hts.spotting.recognition.language_model import LanguageModel
@@ -128,7 +129,7 @@ class Decoder(nn.Module):
 
     def predict(self, x: Tensor, drafted: Tensor, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         centre = (frames[..., None] + 0.5) * (FRAME / CROP_HEIGHT)
-        typical = centre * centre.new_tensor([1, 0, 1, 0]) + centre.new_tensor([-0.2, 0.2, 0.2, 0.8])
+        typical = centre * send([1.0, 0, 1, 0], centre) + send([-0.2, 0.2, 0.2, 0.8], centre)
         boxes = typical + 0.25 * self.box_head(x).float()
         outlines = boxes.detach() + 0.25 * self.margin_head(x).float()
         return (drafted + self.class_head(x).float()).log_softmax(-1), boxes, outlines

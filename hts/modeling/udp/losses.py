@@ -8,6 +8,7 @@ from torchvision.ops import generalized_box_iou_loss
 
 from hts.arrays import Array
 from hts.data.batches import IGNORED, SceneBatch, TrueLines
+from hts.modeling.transfer import fetch, send
 from hts.modeling.udp.detector import Detector
 from hts.modeling.udp.matching import Matches, jitter, match
 from hts.modeling.udp.queries import Frame, centre_and_size, decouple
@@ -25,6 +26,7 @@ WEIGHTS = {
     "loss_direction": 0.2,
     "loss_affinity": 0.3,
 }
+NEGATIVE_RATIO, MIN_NEGATIVES = 3, 1000  # Background cells that count: for each cell of a core, and in any case.
 FALSE_LINK = 1.5  # One false link merges two paragraphs, so pairs that differ weigh more.
 
 
@@ -40,25 +42,27 @@ def losses_from_maps(detector: Detector, dense: tuple[Tensor, ...], batch: Scene
     """`dense` is what `ProposalNetwork` gave for the batch."""
     core, fields, fine, coarse = dense
     rng = np.random.default_rng(int(torch.randint(1 << 31, ())))
-    maps = (x.detach().cpu().numpy() for x in (core.sigmoid(), fields))
+    count, positives = len(batch.lines), (batch.core > 0).sum()
+    negatives = (batch.core == 0).sum().minimum(NEGATIVE_RATIO * positives + MIN_NEGATIVES)
+    *maps, hardest = fetch(core[:count].sigmoid(), fields[:count], negatives)
     matches = [match(c, f, true.curves, true.owner, rng) for c, f, true in zip(*maps, batch.lines, strict=True)]
-    losses = _dense_losses(core, fields, batch)
+    losses = _dense_losses(core, fields, batch, int(hardest))
     with torch.autocast(core.device.type, enabled=False):  # Pixel coordinates need all of float32.
-        losses |= _query_losses(detector, fine, coarse, matches, batch.lines, rng)
+        losses |= _query_losses(detector, fine[:count], coarse[:count], matches, batch.lines, rng)
     return {name: weight * losses[name] for name, weight in WEIGHTS.items()}
 
 
-def _dense_losses(core: Tensor, fields: Tensor, batch: SceneBatch) -> dict[str, Tensor]:
+def _dense_losses(core: Tensor, fields: Tensor, batch: SceneBatch, negatives: int) -> dict[str, Tensor]:
+    """The core's loss is over its own cells and the hardest `negatives` of the others."""
     known, target = batch.core >= 0, batch.core.clamp(min=0)
     emphasis = F.interpolate(batch.fields[:, 4:], scale_factor=2.0)[:, 0]
     entropy = F.binary_cross_entropy_with_logits(core, target, emphasis, reduction="none")
-    positive, negative = entropy[target > 0], entropy[batch.core == 0]
-    hardest = negative.topk(min(len(negative), 3 * len(positive) + 1000), sorted=False).values
+    positive, hardest = target > 0, (entropy * (batch.core == 0)).flatten().topk(negatives, sorted=False).values
     probs = core.sigmoid() * known
     overlap = (2 * (probs * target).sum((1, 2)) + 30) / ((probs * probs + target * target).sum((1, 2)) + 30)
     error, weight = (fields - batch.fields[:, :3]).abs(), batch.fields[:, 3]
     return {
-        "loss_core": torch.cat([positive, hardest]).sum() / max(1, len(positive) + len(hardest)),
+        "loss_core": ((entropy * positive).sum() + hardest.sum()) / (positive.sum() + negatives).clamp(min=1),
         "loss_dice": 1 - overlap.mean(),
         "loss_axis": _mean(error[:, :2].mean(1), weight),
         "loss_height": _mean(error[:, 2], weight),
@@ -74,7 +78,7 @@ def _query_losses(
     rng: np.random.Generator,
 ) -> dict[str, Tensor]:
     def tensor(array: Array) -> Tensor:
-        return torch.as_tensor(array, dtype=torch.float32, device=fine.device)
+        return send(array, fine, torch.float32)
 
     counts = [len(m.line) for m in matches]
     every = Matches(*map(np.concatenate, zip(*matches, strict=True)))
@@ -124,8 +128,6 @@ def _affinity_loss(
             offset += len(nearest)
     if not parts:
         return 0 * torch.stack([parameter.sum() for parameter in detector.layout.parameters()]).sum()
-    index, near, pairs, target, weights = (
-        torch.as_tensor(np.concatenate(part), device=embeddings.device) for part in zip(*parts, strict=True)
-    )
+    index, near, pairs, target, weights = (send(np.concatenate(part), embeddings) for part in zip(*parts, strict=True))
     logits = detector.layout(embeddings[index], near, pairs)
     return _mean(F.binary_cross_entropy_with_logits(logits, target, reduction="none"), weights)

@@ -13,17 +13,19 @@ from torch import Tensor, nn
 
 from hts.geometry import bezier
 from hts.modeling.layers import TransformerLayer, mlp
+from hts.modeling.transfer import send
 from hts.spotting.detection.proposals import FIELD_STRIDE
 
 ROWS = (-0.2, 0.05, 0.3, 0.5, 0.7, 0.95, 1.2)  # Where features are read, from the top (0) to the bottom (1).
 END_COLUMNS = (-0.6, -0.25, 0.1, 0.45)  # And near each end, in line heights inwards.
 INNER_COLUMNS = 6
 COLUMNS = INNER_COLUMNS + 2 * len(END_COLUMNS)
+_BASIS = bezier.even_basis(INNER_COLUMNS + 2).tolist()
 
 
 def sides_of(curves: Tensor) -> Tensor:
     """Points (N, 2, INNER_COLUMNS + 2, 2) along curves (N, 2, 4, 2)."""
-    return (curves.new_tensor(bezier.even_basis(INNER_COLUMNS + 2).tolist())[..., None] * curves[:, :, None]).sum(3)
+    return (send(_BASIS, curves, curves.dtype)[..., None] * curves[:, :, None]).sum(3)
 
 
 def _unit(vectors: Tensor) -> Tensor:
@@ -53,13 +55,13 @@ class Frame:
 
     def grid(self) -> Tensor:
         """Where features are read (N, COLUMNS, len(ROWS), 2), in pixels."""
-        sides, steps = self.sides, self.sides.new_tensor(END_COLUMNS)[:, None] * self.height
+        sides, steps = self.sides, send(END_COLUMNS, self.sides)[:, None] * self.height
         first, last = (
             sides[:, :, end, None] + steps * _unit((sides[:, :, inner] - sides[:, :, end]).mean(1))[:, None, None]
             for end, inner in ((0, 1), (INNER_COLUMNS + 1, INNER_COLUMNS))
         )
         columns = torch.cat([first, sides[:, :, 1:-1], last], 2)[:, :, :, None]
-        return columns[:, 0] + sides.new_tensor(ROWS)[:, None] * (columns[:, 1] - columns[:, 0])
+        return columns[:, 0] + send(ROWS, sides)[:, None] * (columns[:, 1] - columns[:, 0])
 
 
 def decouple(curves: Tensor) -> tuple[Tensor, Tensor]:

@@ -14,11 +14,14 @@ def draft(log_probs: Array) -> tuple[Array, Array]:
 
     A run of one character is offered once, at its surest frame.
     """
-    # Each frame's best character, which either beats blank or is at least possible.
     classes = log_probs[..., BLANK + 1 :].argmax(-1) + BLANK + 1
     strength = np.take_along_axis(log_probs, classes[..., None], -1)[..., 0]
-    wins = strength > log_probs[..., BLANK]
-    possible = strength > np.minimum(log_probs[..., BLANK], MIN_OFFERED_LOG_PROB)
+    return offered_frames(classes, strength, log_probs[..., BLANK]), classes
+
+
+def offered_frames(classes: Array, strength: Array, blank: Array) -> Array:
+    """From each frame's best character, its log-probability and that of blank, all (B, T)."""
+    wins, possible = strength > blank, strength > np.minimum(blank, MIN_OFFERED_LOG_PROB)
 
     # A run begins where the character changes, or after a frame that is surely blank.
     begins = np.ones_like(possible)
@@ -33,4 +36,4 @@ def draft(log_probs: Array) -> tuple[Array, Array]:
     order = np.lexsort((-strength.ravel()[frames], ~wins.ravel()[frames], runs))
     offered = np.zeros_like(possible)
     offered.flat[frames[order][np.unique(runs[order], return_index=True)[1]]] = True
-    return offered, classes
+    return offered
