@@ -72,7 +72,7 @@ class Word(_Group):
 
     @property
     def text(self) -> str:
-        return "".join(char.text for char in self.chars)
+        return "".join([char.text for char in self.chars])
 
 
 @dataclass(frozen=True, slots=True, repr=False)
