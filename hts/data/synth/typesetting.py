@@ -1,6 +1,7 @@
 """The ink of single lines: lettering for signs, type for print and screens, and scripts outside the alphabet."""
 
 from dataclasses import replace
+from functools import reduce
 from random import Random
 
 from hts.alphabet import REPLACEMENT
@@ -26,6 +27,7 @@ PRINT_KINDS = {
     "stacked": 0.5,
     "unwritable": 0.5,
     "foreign": 2,
+    "among_foreign": 3.5,
 }
 
 
@@ -110,6 +112,8 @@ class Typesetter:
                 return lettering(rng, self.fonts, texts.stackable(rng), stacked=True)
             case "foreign" if self.em == EM:
                 return unknown(rng, self.fonts)
+            case "among_foreign" if self.em == EM:
+                return self._among_foreign()
             case "field":
                 return self._mixed(self.set(texts.field(rng)))
         return self._mixed(self.set(texts.prose(rng, rng.choice([1, 8, 12, 16, 24, 36]))))
@@ -143,6 +147,14 @@ class Typesetter:
             left, right = rng.sample([ink, unknown(rng, self.fonts)], 2)
             return beside(left, right, EM * rng.uniform(0.35, 0.6))
         return self._figures_among_foreign() if self.fonts.roles["foreign"] else ink
+
+    def _among_foreign(self) -> Ink:
+        """Words and numbers between foreign words, which must be told apart one by one."""
+        rng, inks = self.rng, []
+        for place in range(first := rng.randrange(2), first + rng.randint(2, 4)):
+            own = self.texts.prose(rng, 1) if rng.random() < 0.6 else patterns.number(rng)
+            inks.append(self.set(own) if place % 2 else foreign(rng, self.fonts))
+        return reduce(lambda left, right: beside(left, right, EM * rng.uniform(0.3, 0.5)), inks)
 
     def _figures_among_foreign(self) -> Ink:
         """As in a Chinese date."""
