@@ -62,6 +62,7 @@ def score_records(records: list[Entry], pages: list[hts.Page]) -> dict[str, floa
         for index, right in judge_words(record, page.words).items()
     ]
     trusted, right = np.reshape(judged, (-1, 2)).astype(bool).T
+    found["with a table"] = 100 * sum(bool(page.tables) for page in pages) / len(pages)
     return found | {"above 0.9": 100 * trusted.mean(), "right of those": 100 * right[trusted].mean()}
 
 

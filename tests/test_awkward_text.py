@@ -168,6 +168,6 @@ def test_other_scripts_are_not_passed_off_as_confident_latin(spotter):
 
 
 def test_a_name_with_one_foreign_letter_is_kept(spotter):
-    [before, name] = spotter(image := card("Hotel Kaжmierz")).words
+    [before, name] = spotter(image := card("Hotel Kaჯmierz")).words
     assert (before.text, name.text[:2], name.text[3:]) == ("Hotel", "Ka", "mierz")
     assert bounds(np.array(name.polygon))[2] > image.width - 50

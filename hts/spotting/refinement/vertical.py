@@ -42,7 +42,8 @@ def resolve_columns(lines: TextLines, reader: LineReader) -> TextLines:
     dx, dy = np.abs(bezier.chord(lines.curves)).T
     lone = length < MAX_LONE_ASPECT * height
     lone[lone] = [len(reading.letters) < 2 for reading in lines.readings[lone]]
-    members, boxes = np.flatnonzero(lone | (dy > 2 * dx)), bezier.boxes(lines.curves)
+    steep = (dy > 2 * dx) | ((dy > dx) & (lines.vertical_scores > MIN_POSSIBLE_VERTICAL_SCORE))
+    members, boxes = np.flatnonzero(lone | steep), bezier.boxes(lines.curves)
 
     def text(reading: Reading) -> str:
         return reader.recognizer.alphabet.decode(reading.classes[reading.letters])
