@@ -66,7 +66,7 @@ def main() -> None:
         "Receipts": on_validation(root / "sroie-train", "page Bag-Fscore"),
         "Word crops": on_crops([word for folder in photos for word in validation_words(folder)]),
         "Pages": on_pages([renderer.columns_page() for _ in range(16)]),
-        "Cards": on_cards([renderer.card() for _ in range(200)]),
+        "Cards": on_cards([renderer.card() for _ in range(500)]),
     }
     print(f"| Without | {' | '.join(measures)} | CPU seconds |\n" + "|---" * (len(measures) + 2) + "|")
     for left_out in ("nothing", *args.refinements):

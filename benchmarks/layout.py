@@ -24,6 +24,8 @@ from hts.io.hiertext import to_hiertext
 from hts.loading import load_pipeline
 from hts.page import Page
 from hts.runtime.model_folder import SHIPPED, ModelFolder
+from hts.spotting.layout.assembly import build_page
+from hts.spotting.layout.lines import build_lines
 from hts.spotting.pipeline import Pipeline
 from hts.structures import TextLines
 
@@ -62,8 +64,12 @@ def main() -> None:
         documents, pages, finding, grouping = [render(renderer, kind) for _ in range(args.pages)], [], 0.0, 0.0
         for document in documents:
             start, lines = time.thread_time(), pipeline.find(document.image)
-            found = time.thread_time()
-            pages.append(pipeline.group(lines, document.image))
+            size = document.image.shape[1], document.image.shape[0]
+            built, found = (
+                build_lines(lines, [size], pipeline.recognizer.alphabet, pipeline.settings),
+                time.thread_time(),
+            )
+            pages.append(build_page(lines, built, size, pipeline.detector.group, document.image))
             finding, grouping = finding + found - start, grouping + time.thread_time() - found
         scores = score(documents, pages)
         cells = " | ".join(f"{scores[name]:.1f}" if name in scores else "" for name in MEASURES)

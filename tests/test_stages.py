@@ -12,6 +12,7 @@ from hts.geometry import bezier
 from hts.geometry.images import turned, turned_back
 from hts.geometry.polygons import bounds
 from hts.spotting.detection import dense, small_print
+from hts.spotting.detection.scales import Pass, merge_passes
 from hts.spotting.pipeline import REFINEMENTS
 from hts.spotting.recognition.reader import join_windows
 from hts.spotting.settings import Settings
@@ -86,6 +87,13 @@ def test_small_print_is_suspected_under_a_line_too_large_for_it_but_not_in_dashe
     assert not small_print.explained_cells(density, box(30, 36, 400, 96)[None]).any()
 
 
+def test_a_pass_that_finds_part_of_a_long_line_does_not_cost_the_rest():
+    whole, right, left = box(0, 0, 1000, 25), box(520, 0, 1000, 25), box(0, 0, 480, 25)
+    for parts, kept in (([right], [whole]), ([left, right], [left, right])):
+        merged = merge_passes([Pass(lines_at(whole), 0.4), Pass(lines_at(*parts), 0.6)], Settings())
+        assert np.array_equal(merged.curves, kept)
+
+
 def test_recognize_puts_each_character_on_its_cell():
     image = blank()
     page = fake_pipeline(lines_at(paint(image, 64, 50, "ab cd"))).spot(image)
@@ -153,13 +161,6 @@ def across_a_gutter(image):
     return [lines], ["abcdefg"] * 4 + ["1234567", "7654321"] + ["abcdefg"] * 4
 
 
-def leaning_digit(image):
-    paint(image, 40, 40, "abcdef")
-    curves = paint(image, 40, 200, "7")
-    on_its_side = (curves - (56, 216)) @ [[0, 1], [-1, 0]] + (56, 216)
-    return [lines_at(box(40, 40, 232, 72), on_its_side)], ["abcdef", "7"]
-
-
 def stacked_in_pieces(image):
     paint(image, 100, 60, "abcde", stacked=True)
     return [lines_at(*(box(100, y, 132, y + HEIGHT) for y in range(60, 220, HEIGHT)))], ["abcde"]
@@ -171,7 +172,6 @@ def stacked_in_pieces(image):
         ("flip", upside_down),
         ("merge", broken),
         ("split", across_a_gutter),
-        ("upright", leaning_digit),
         ("vertical", stacked_in_pieces),
     ],
 )

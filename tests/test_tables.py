@@ -119,6 +119,12 @@ def test_indents_and_markers_part_paragraphs():
     assert starts == ["The harb", "Buyers c", "• Bread ", "• Apples"]
 
 
+def test_the_last_word_before_a_gutter_is_no_marker_for_the_next_column():
+    rows = NOT_TABLES["columns"].replace("    ", "  ").split("\n")
+    rows[4] = "the market opens early     a.  and traders bring fresh bread"
+    assert "a. and" not in laid_out("\n".join(rows)).text
+
+
 def test_tables_survive_json_pickling_and_rescaling():
     page = laid_out(GRID)
     data = json.loads(json.dumps(page.to_dict()))

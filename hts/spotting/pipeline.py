@@ -21,7 +21,7 @@ from hts.spotting.refinement.vertical import check_vertical_scores, resolve_colu
 from hts.spotting.settings import Settings
 from hts.structures import TextLines
 
-REFINEMENTS = "orient", "merge", "flip", "tight_crop", "rectify", "upright", "split", "vertical", "augment", "typeset"
+REFINEMENTS = "orient", "merge", "flip", "tight_crop", "rectify", "split", "vertical", "augment", "typeset"
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,6 @@ class Pipeline:
             flip=lambda x: reread(x, proposers.flips(x), reader),
             tight_crop=lambda x: reread(x, proposers.tight_crop(x, reader.images[0]), reader),
             split=split_at_gutters,
-            upright=lambda x: reread(x, proposers.upright_copies(x), reader),
             vertical=lambda x: resolve_columns(check_vertical_scores(x), reader),
             augment=lambda x: reread(x, proposers.augmentations(x), reader),
         )

@@ -27,6 +27,7 @@ MIN_PAPER_CLARITY = 0.7  # Of an image, for it to be taken as a page.
 PROBE_HEIGHT, MIN_PROBED_SIDE = 96, 256  # In pixels of the first pass: a strip of a page, and the least page.
 MIN_EDGE_STEP = 40  # In grey levels, between neighbouring pixels.
 MAX_RIVAL_OVERLAP = 0.4  # Of the smaller of two lines from different passes, for both to be kept.
+MIN_LONG_ASPECT, MIN_COVERED_SHARE, MIN_PART_HEIGHT_RATIO = 10, 0.7, 0.7  # For a line that another pass has part of.
 # Small print.
 MIN_RESOLVED_HEIGHT, MIN_RESOLVED_SCORE = 7.5, 0.7  # In pixels of its pass, for a line to explain the print under it.
 MIN_PRINT_HEIGHT = 9  # In pixels of the image: the smallest type that is looked for.
@@ -180,15 +181,24 @@ def merge_passes(passes: list[Pass], settings: Settings) -> TextLines:
     length, height = bezier.size(lines.curves)
     rank = lines.scores * suitability * (length / height) ** 0.1
 
-    # Find the pairs that overlap, each with its better line first.
+    # Find the pairs from different passes that overlap.
     shapes = shapely.make_valid(shapely.polygons(bezier.outline(bezier.sample(lines.curves, 5))))
     a, b = shapely.STRtree(shapes).query(shapes)
-    rivals = (origin[a] != origin[b]) & (rank[a] >= rank[b])
-    a, b, area = a[rivals], b[rivals], shapely.area(shapes)
-    clash = shapely.area(shapely.intersection(shapes[a], shapes[b])) > MAX_RIVAL_OVERLAP * np.minimum(area[a], area[b])
+    a, b, area = a[origin[a] < origin[b]], b[origin[a] < origin[b]], shapely.area(shapes)
+    shared = shapely.area(shapely.intersection(shapes[a], shapes[b]))
+    clash = shared > MAX_RIVAL_OVERLAP * np.minimum(area[a], area[b])
+    a, b, shared = np.r_[a[clash], b[clash]], np.r_[b[clash], a[clash]], np.tile(shared[clash], 2)
+
+    # A long, sure line outranks a pass that found only part of it, or the rest would be lost.
+    covered = np.zeros((len(lines), len(passes)))
+    np.add.at(covered, (b, origin[a]), shared / area[b])
+    is_whole = (lines.scores > MIN_CONFIDENT_SCORE) & (length > MIN_LONG_ASPECT * height)
+    is_part = (covered[b, origin[a]] < MIN_COVERED_SHARE) & (height[a] > MIN_PART_HEIGHT_RATIO * height[b])
+    np.minimum.at(rank, a[is_part & is_whole[b]], 0.99 * rank[b[is_part & is_whole[b]]])
+    a, b = a[rank[a] >= rank[b]], b[rank[a] >= rank[b]]
 
     # From the best line down, each survivor suppresses its rivals.
     kept = np.ones(len(lines), bool)
-    for winner, loser in sorted(zip(a[clash], b[clash], strict=True), key=lambda pair: -rank[pair[0]]):
+    for winner, loser in sorted(zip(a, b, strict=True), key=lambda pair: -rank[pair[0]]):
         kept[loser] &= not kept[winner]
     return lines[kept]

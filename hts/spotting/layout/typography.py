@@ -34,6 +34,13 @@ def prefixes(lines: Mapping[int, Fragment]) -> Iterator[tuple[int, int, bool]]:
     if not lone or not others:
         return
     starts, taken = shapely.STRtree(shapely.points([(f.left, f.y) for f in others])), set()
+    ends = shapely.STRtree(shapely.points([(f.right, f.y) for f in others]))
+
+    def ends_a_row(word: Fragment) -> bool:
+        """Whether lines above and below end where it does: then it is the last word before a gutter."""
+        across, down = MAX_MARKER_OFFSET * word.height, MAX_LINE_STEP * word.height
+        return len(ends.query(shapely.box(word.right - across, word.y - down, word.right + across, word.y + down))) > 1
+
     for prefix in lone:
         reach = MAX_MARKER_GAP * prefix.height, 0.75 * prefix.height
         box = shapely.box(
@@ -47,7 +54,7 @@ def prefixes(lines: Mapping[int, Fragment]) -> Iterator[tuple[int, int, bool]]:
             beside = [f for f in beside if f.y > prefix.y - prefix.height / 2] * (len(beside) >= MIN_LINES_BESIDE)
         else:
             beside = [f for f in beside if abs(f.y - prefix.y) < MAX_MARKER_OFFSET * f.height]
-        if beside and beside[0].line not in taken:
+        if beside and beside[0].line not in taken and not ends_a_row(prefix):
             taken.add(beside[0].line)
             yield prefix.line, beside[0].line, is_cap
 

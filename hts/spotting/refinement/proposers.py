@@ -13,7 +13,6 @@ from hts.spotting.protocols import Detector
 from hts.spotting.recognition.reader import SourceImage
 from hts.spotting.refinement.candidates import Candidates, within_budget
 from hts.spotting.refinement.merge import merge_pieces
-from hts.spotting.refinement.vertical import MAX_LONE_ASPECT
 from hts.structures import Reading, TextLines
 
 # Flips.
@@ -28,10 +27,6 @@ MAX_RECTIFIED_PROB = 0.8  # A crop that is less likely than this to have been re
 MAX_RECTIFIED_ASPECT = 10  # unless it is so long that its text has no room to bend.
 RECTIFIED_SIDE, MAX_RECTIFIED_SCALE = 64, 4  # The short side in pixels at which it is detected, within a limit.
 MIN_RECTIFIED_SPAN = 0.7  # The share of the crop's long side that a line must run along.
-# Upright copies.
-UPRIGHT_BUDGET = 64
-MIN_LEAN = 0.15  # In radians.
-UPRIGHT_PRIOR = 5
 # Test-time augmentation.
 AUGMENTATION_BUDGET = 24
 AUGMENTED_VIEWS = View(stretch=1.4, colour=True), View(stretch=1.1, height=0.82, colour=True)
@@ -98,19 +93,6 @@ def rectifications(lines: TextLines, images: Sequence[SourceImage], detector: De
     dx, dy = np.abs(bezier.chord(found.curves)).T
     either_way = (dy > dx) | (found.flip_scores > MIN_FLIP_SCORE)
     yield Candidates(flipped(found[either_way]), indices[either_way], MIN_FLIP_PRIOR)
-
-
-def upright_copies(lines: TextLines) -> Iterator[Candidates]:
-    """Lone characters that lean or lie, in upright boxes. One character has no long axis to show its direction."""
-    length, height = bezier.size(lines.curves)
-    lean = np.abs(np.angle(bezier.chord(lines.curves) @ [1, 1j]))
-    targets = within_budget(lines, (lean - MIN_LEAN) * (length < MAX_LONE_ASPECT * height), UPRIGHT_BUDGET)
-    # The box round a leaning outline is larger than the character, so it is shrunk to the outline's area.
-    boxes = bezier.boxes(lines.curves[targets])
-    centre, size = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
-    size *= np.sqrt((length * height)[targets] / size.prod(1).clip(1e-6))[:, None]
-    curves = [bezier.from_box(box) for box in np.hstack([centre - size / 2, centre + size / 2])]
-    yield Candidates(replace(lines[targets], curves=np.reshape(curves, (-1, 2, 4, 2))), targets, UPRIGHT_PRIOR)
 
 
 def augmentations(lines: TextLines) -> Iterator[Candidates]:

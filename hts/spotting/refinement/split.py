@@ -42,7 +42,7 @@ def split_at_gutters(lines: TextLines) -> TextLines:
     before, after = np.roll(right, 1) - left[firsts[words.lines]], right[firsts[words.lines + 1] - 1] - left
     wide = ~opens_line & (gaps > MIN_GUTTER_WIDTH * unit)
     short = np.flatnonzero(wide & (before < MIN_COLUMN_WIDTH * unit))
-    closing = np.roll(opens_line, -1) & (right - left[firsts[words.lines]] >= MIN_COLUMN_WIDTH * unit)
+    closing = np.roll(opens_line | wide, -1) & (right - left[firsts[words.lines]] >= MIN_COLUMN_WIDTH * unit)
     corners = np.tile(points[short, 0], 2) + unit[short, None] * [-MAX_GUTTER_WIDTH, -LINE_END_REACH, 0, LINE_END_REACH]
     near, _ = shapely.STRtree(shapely.points(points[closing, 1])).query(shapely.box(*corners.T))
     wide[short] = np.bincount(near, minlength=len(short)) >= MIN_LINE_ENDS

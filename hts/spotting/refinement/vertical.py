@@ -42,7 +42,7 @@ def resolve_columns(lines: TextLines, reader: LineReader) -> TextLines:
     dx, dy = np.abs(bezier.chord(lines.curves)).T
     lone = length < MAX_LONE_ASPECT * height
     lone[lone] = [len(reading.letters) < 2 for reading in lines.readings[lone]]
-    steep = (dy > 2 * dx) | ((dy > dx) & (lines.vertical_scores > MIN_POSSIBLE_VERTICAL_SCORE))
+    steep = (dy > 2 * dx) | ((2 * dy > dx) & (lines.vertical_scores > MIN_POSSIBLE_VERTICAL_SCORE))
     members, boxes = np.flatnonzero(lone | steep), bezier.boxes(lines.curves)
 
     def text(reading: Reading) -> str:

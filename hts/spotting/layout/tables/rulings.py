@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from hts.arrays import Array
+from hts.geometry.polygons import box_corners
 from hts.spotting.layout.tables.fragments import Fragment, box_of, usual_height
 
 MIN_EDGE_STEP = 16  # In grey levels, between pixels that are two apart.
@@ -38,16 +39,18 @@ def _through(rulings: Array, low: float, high: float, start: float, end: float) 
 def find_rulings(image: Array, rotation: Array, near: Sequence[Fragment], text: Sequence[Fragment]) -> Rulings:
     """In a uint8 RGB image (H, W, 3) that `points @ rotation` levels, round the fragments `near` and outside `text`."""
     unit = usual_height(near)
-    grey, scale = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), 1.0
+    corners = box_corners(np.array([0, 0, *image.shape[1::-1]])) @ rotation
+    _, top, _, bottom = box_of(near)
+
+    # Level the band of the picture that may hold tables. One may reach far to the side of its text.
+    low, high = np.array([[corners[:, 0].min(), top - REACH * unit], [corners[:, 0].max(), bottom + REACH * unit]])
+    rows = (box_corners(np.r_[low, high]) @ rotation.T)[:, 1].clip(0, len(image) - 1)
+    first = int(rows.min())
+    grey, scale = cv2.cvtColor(image[first : int(rows.max()) + 1], cv2.COLOR_RGB2GRAY), 1.0
     while unit * scale >= 2 * MIN_WORKING_HEIGHT and min(grey.shape) > 1:
         grey, scale = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR), scale / 2
-
-    # Level the part of the picture that may hold tables. One may reach far to the side of its text.
-    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * image.shape[1::-1] @ rotation
-    _, top, _, bottom = box_of(near)
-    low = np.array([corners[:, 0].min(), top - REACH * unit])
-    size = (scale * ([corners[:, 0].max(), bottom + REACH * unit] - low)).astype(int).clip(3)
-    level = cv2.warpAffine(grey, np.c_[rotation.T, -scale * low], size.tolist(), borderMode=cv2.BORDER_REPLICATE)
+    size, shift = (scale * (high - low)).astype(int).clip(3), scale * (first * rotation[1] - low)
+    level = cv2.warpAffine(grey, np.c_[rotation.T, shift], size.tolist(), borderMode=cv2.BORDER_REPLICATE)
 
     # Mark the edges that run across and those that run down, less those of the letters.
     across, down = (
