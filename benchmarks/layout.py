@@ -65,10 +65,8 @@ def main() -> None:
         for document in documents:
             start, lines = time.thread_time(), pipeline.find(document.image)
             size = document.image.shape[1], document.image.shape[0]
-            built, found = (
-                build_lines(lines, [size], pipeline.recognizer.alphabet, pipeline.settings),
-                time.thread_time(),
-            )
+            built = build_lines(lines, [size], pipeline.recognizer.alphabet, pipeline.settings)
+            found = time.thread_time()
             pages.append(build_page(lines, built, size, pipeline.detector.group, document.image))
             finding, grouping = finding + found - start, grouping + time.thread_time() - found
         scores = score(documents, pages)
