@@ -192,9 +192,8 @@ def merge_passes(passes: list[Pass], settings: Settings) -> TextLines:
     # A long, sure line outranks a pass that found only part of it, or the rest would be lost.
     covered = np.zeros((len(lines), len(passes)))
     np.add.at(covered, (b, origin[a]), shared / area[b])
-    is_whole = (
-        (lines.scores > MIN_CONFIDENT_SCORE) & (length > MIN_LONG_ASPECT * height) & (seen >= MIN_RESOLVED_HEIGHT)
-    )
+    is_sure = (lines.scores > MIN_CONFIDENT_SCORE) & (seen >= MIN_RESOLVED_HEIGHT)
+    is_whole = is_sure & (length > MIN_LONG_ASPECT * height)
     is_part = (covered[b, origin[a]] < MIN_COVERED_SHARE) & (height[a] > MIN_PART_HEIGHT_RATIO * height[b])
     np.minimum.at(rank, a[is_part & is_whole[b]], 0.99 * rank[b[is_part & is_whole[b]]])
     a, b = a[rank[a] >= rank[b]], b[rank[a] >= rank[b]]
