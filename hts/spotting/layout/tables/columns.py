@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hts.arrays import Array
-from hts.spotting.layout.tables.fragments import Fragment, Row, box_of, gaps, in_rows, middle, usual_height
+from hts.spotting.layout.tables.fragments import Fragment, Row, box_of, gaps, in_rows, usual_height
 from hts.spotting.layout.tables.rulings import clustered, coverage
 
 # Lengths are in line heights.
@@ -69,7 +69,7 @@ class Columns:
 def _blank_borders(rows: list[Row], ruled: list[float], is_grid: bool) -> Iterator[float]:
     """Greedily, the x that passes through the most gaps that no border explains yet, and through the least text."""
     found = [
-        (*gap, middle(row))
+        gap
         for row in rows
         for pair in itertools.pairwise(row)
         for gap in gaps(list(pair))
@@ -77,7 +77,7 @@ def _blank_borders(rows: list[Row], ruled: list[float], is_grid: bool) -> Iterat
     ]
     if not found:
         return
-    starts, ends, _ = np.array(found).T
+    starts, ends = np.array(found).T
     lefts, rights = np.sort([(f.left, f.right) for row in rows for f in row], 0).T
 
     # The counts change only at the ends of fragments, so one place between each two ends stands for all.
